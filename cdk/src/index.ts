@@ -1,0 +1,6 @@
+export * from './app-runner-domain';
+export * from './certificate';
+export * from './certificate-base';
+export * from './certificate-request';
+export * from './certificate-validation';
+export * from './options';
