@@ -1,0 +1,19 @@
+// Command is-complete is the Lambda function that the state machine calls for each step.
+package main
+
+import (
+	"context"
+	"log"
+
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"certwait/handler"
+)
+
+func main() {
+	h, err := handler.FromEnvironment(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	lambda.Start(h.IsComplete)
+}

@@ -1,0 +1,95 @@
+// Package handler is certwait's two Lambda handlers. OnEvent receives
+// CloudFormation's events, and IsComplete is the state machine's step.
+package handler
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/miekg/dns"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/job"
+	"certwait/internal/lookup"
+	"certwait/internal/runner"
+)
+
+// Config is what a Handler works with.
+type Config struct {
+	// AWS needs a region, credentials and an HTTP client, which also sends the replies.
+	AWS             aws.Config
+	StateMachineARN string
+	// Resolver is a recursive DNS resolver; nil turns look-ups off.
+	Resolver Resolver
+	Log      *slog.Logger
+
+	// Clock and Random, which returns a number in [0, 1), are real unless set.
+	Clock  Clock
+	Random func() float64
+}
+
+// Resolver answers DNS queries.
+type Resolver interface {
+	Exchange(ctx context.Context, query *dns.Msg) (*dns.Msg, error)
+}
+
+// Clock tells and passes time.
+type Clock interface {
+	Now() time.Time
+	Sleep(ctx context.Context, d time.Duration) error
+	WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc)
+}
+
+// Handler serves both functions.
+type Handler struct{ runner runner.Runner }
+
+// New returns a handler.
+func New(c Config) *Handler {
+	if c.Clock == nil {
+		c.Clock = awsconn.RealClock{}
+	}
+	if c.Random == nil {
+		c.Random = rand.Float64
+	}
+	return &Handler{runner.Runner{
+		AWS: awsconn.Tune(c.AWS, c.Clock, c.Random), StateMachineARN: c.StateMachineARN, Resolver: c.Resolver,
+		Clock: c.Clock, Random: c.Random, Log: cmp.Or(c.Log, slog.Default()), Phases: phases(),
+	}}
+}
+
+// FromEnvironment returns the handler of a deployed function, set up by
+// STATE_MACHINE_ARN, DNS_RESOLVER and the SDK's standard variables.
+func FromEnvironment(ctx context.Context) (*Handler, error) {
+	machine := os.Getenv("STATE_MACHINE_ARN")
+	if machine == "" {
+		return nil, errors.New("STATE_MACHINE_ARN is not set")
+	}
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(awsconn.HTTPClient()))
+	if err != nil {
+		return nil, err
+	}
+	return New(Config{
+		AWS: cfg, StateMachineARN: machine, Resolver: lookup.Server(os.Getenv("DNS_RESOLVER")),
+		Log: slog.New(slog.NewJSONHandler(os.Stdout, nil)),
+	}), nil
+}
+
+// IsComplete runs one step of a job and returns the job for the next.
+func (h *Handler) IsComplete(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+	j, err := job.Decode(input)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.runner.Poll(ctx, j); err != nil {
+		return nil, err
+	}
+	return json.Marshal(j)
+}

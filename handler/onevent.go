@@ -1,0 +1,80 @@
+package handler
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime/debug"
+
+	"certwait/internal/job"
+	"certwait/internal/props"
+	"certwait/internal/reply"
+	"certwait/internal/runner"
+)
+
+// OnEvent handles one CloudFormation event. It answers it, or starts the
+// execution that will. An error asks Lambda to deliver the event again.
+func (h *Handler) OnEvent(ctx context.Context, payload json.RawMessage) (err error) {
+	in, undecodable := decode(payload)
+	if err := reply.NewSender(h.runner.AWS, h.runner.Clock).Accepts(in.ResponseURL); err != nil {
+		return fmt.Errorf("the event cannot be answered, so nothing was done: ResponseURL: %w", err)
+	}
+	now := h.runner.Clock.Now()
+	e := in.event(now, 0)
+	defer func() {
+		// The runner answers for a phase's panic. After this one, a repeat gets its turn, and finds any outcome that was stored.
+		if value := recover(); value != nil {
+			h.runner.Log.Error("panic", "stack", e.StackID, "logicalId", e.LogicalID, "requestId", e.RequestID, "trace", string(debug.Stack()))
+			err = fmt.Errorf("panic: %v", value)
+		}
+	}()
+	if undecodable != nil {
+		return h.refuse(ctx, e, job.Faultf("certwait cannot read this event: %v.", undecodable).
+			Fixf("Use the service token from a CloudFormation custom resource."))
+	}
+	resourceType, err := props.TypeOf(in.ResourceType)
+	if err != nil {
+		return h.refuse(ctx, e, job.Faultf("%v", err))
+	}
+	spec, problems := h.parse(resourceType, in.ResourceProperties)
+	e = in.event(now, spec.ServiceTimeout)
+	if e.Operation == job.Delete {
+		return h.remove(ctx, e, resourceType, spec, problems)
+	} else if len(problems) > 0 {
+		return h.refuse(ctx, e, job.Faultf("%s", problems))
+	}
+	var old *props.Spec
+	if e.Operation == job.Update {
+		// In the rollback of a refused Update, the old properties are the bad ones.
+		parsed, _ := h.parse(resourceType, in.OldResourceProperties)
+		old = &parsed
+	}
+	return h.runner.Begin(ctx, e, spec.Timeout, lifecycles[resourceType].apply(e, spec, old))
+}
+
+func (h *Handler) parse(t props.Type, properties map[string]any) (props.Spec, props.Problems) {
+	spec, problems := props.Parse(t, properties)
+	spec.Region = cmp.Or(spec.Region, h.runner.AWS.Region)
+	return spec, problems
+}
+
+// refuse answers bad input without a call to AWS. A Delete succeeds, since its Create was refused in the same way.
+func (h *Handler) refuse(ctx context.Context, e job.Event, fault *job.Fault) error {
+	if e.Operation == job.Delete {
+		return h.runner.Answer(ctx, e, runner.Succeed("", nil))
+	}
+	return h.runner.Answer(ctx, e, runner.Fail("", fault))
+}
+
+func (h *Handler) remove(ctx context.Context, e job.Event, t props.Type, spec props.Spec, problems props.Problems) error {
+	if len(problems) > 0 {
+		// The valid properties may still find what an earlier, good version made, but are no basis for deleting records.
+		spec.Cleanup = false
+	}
+	first := lifecycles[t].remove(e, spec)
+	if first == nil || (len(problems) > 0 && job.IsFailedID(e.PhysicalID)) {
+		return h.runner.Answer(ctx, e, runner.Succeed("", nil))
+	}
+	return h.runner.Begin(ctx, e, 0, first)
+}

@@ -1,0 +1,136 @@
+// Package apprunner holds the phases of Custom::AppRunnerDomain:
+//
+//	associate → activate → (disassociate →) reply
+//
+// The physical ID is the domain, whatever the service. A move is then an update
+// in place, and its rollback is an Update that can move the domain back.
+package apprunner
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"certwait/internal/certs"
+	"certwait/internal/job"
+	"certwait/internal/props"
+	"certwait/internal/runner"
+	"certwait/internal/validation"
+)
+
+// Phases names this package's phases.
+var Phases = runner.Phases{"associate": (*associate)(nil), "activate": (*activate)(nil), "disassociate": (*disassociate)(nil)}
+
+// Start returns the first phase of a Create, or of an Update from old.
+func Start(e job.Event, spec props.Spec, old *props.Spec) runner.Phase {
+	d := domain{binding: bindingOf(spec), WWW: spec.WWW, Settings: spec.DNS}
+	// When the ID changes, CloudFormation deletes the old one itself.
+	if old != nil && e.PhysicalID == d.Domain {
+		if former := bindingOf(*old); former != d.binding && former.complete() {
+			d.Former = &former
+		}
+	}
+	return &associate{domain: d}
+}
+
+func bindingOf(spec props.Spec) binding {
+	return binding{ServiceARN: spec.ServiceARN, Domain: spec.MainName()}
+}
+
+// complete is false for properties that were refused, which can have associated nothing.
+func (b binding) complete() bool { return b.ServiceARN != "" && b.Domain != "" }
+
+// domain is the state of a Create or Update.
+type domain struct {
+	binding
+	WWW      bool             `json:"www,omitempty"`
+	Settings props.DNS        `json:"settings,omitzero"`
+	DNS      validation.State `json:"dns,omitzero"`
+	// Former is the binding that this one takes the place of.
+	Former *binding `json:"former,omitempty"`
+	// Touched is set once there may be an association for a Delete to remove.
+	Touched bool          `json:"touched,omitempty"`
+	Absence certs.Absence `json:"absence,omitzero"`
+}
+
+func (d *domain) names() []string {
+	if d.WWW {
+		return []string{d.Domain, "www." + d.Domain}
+	}
+	return []string{d.Domain}
+}
+
+func (d *domain) Concede(t *runner.Turn, fault *job.Fault) runner.Result {
+	if d.Touched {
+		t.Notify(job.Notice{Topic: job.ValidationFailed, Names: d.names(), Records: d.DNS.Records(), Reason: fault.Error()})
+	}
+	if d.Touched && t.Event.Operation == job.Create {
+		return runner.Fail(d.Domain, fault)
+	}
+	return runner.Fail("", fault)
+}
+
+func (d *domain) explain(err error) error {
+	if errors.Is(err, errNoService) {
+		return job.Faultf("App Runner has no service %s in this account.", d.ServiceARN).Fixf("Correct ServiceArn.")
+	}
+	return err
+}
+
+// stillWanted comes before each change. An association has no tags, so nothing could tell later that a cancelled operation made it.
+func stillWanted(ctx context.Context, t *runner.Turn) error {
+	abandoned, err := t.Stacks.Abandoned(ctx, t.Event)
+	if abandoned {
+		return job.Abandoned()
+	}
+	return err
+}
+
+// associate gets the domain on to the service, with the right www setting.
+type associate struct{ domain }
+
+func (p *associate) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	if err := p.DNS.In(t, p.Settings).Require(ctx, p.names()); err != nil {
+		return runner.Result{}, err
+	}
+	live, err := p.describe(ctx, t.AWS)
+	// App Runner has no call to change or retry an association.
+	unfit := live.WWW != p.WWW || live.Status == createFailed || live.Status == deleteFailed
+	switch {
+	case err != nil:
+		return runner.Result{}, p.explain(err)
+	case live.Status == absent:
+		return p.add(ctx, t)
+	case live.Status != deleting && !unfit:
+		p.Touched, p.Absence = true, certs.Absence{}
+		return runner.Next(&activate{domain: p.domain}), nil
+	}
+	_, err = p.release(ctx, t)
+	return runner.Wait("App Runner to remove the earlier association of %s", p.Domain), err
+}
+
+func (p *associate) add(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	if err := stillWanted(ctx, t); err != nil {
+		return runner.Result{}, err
+	}
+	p.Touched = true
+	err := p.binding.associate(ctx, t.AWS, p.WWW)
+	if err == nil {
+		p.Absence = certs.Absence{}
+		return runner.Next(&activate{domain: p.domain}), nil
+	} else if !errors.Is(err, errTaken) {
+		return runner.Result{}, p.explain(err)
+	}
+	// Whether a domain may be on two services is not documented. If it may not, the old one has to let go first.
+	if p.Former != nil && p.Former.Domain == p.Domain {
+		if gone, err := p.Former.release(ctx, t); err != nil || !gone {
+			return runner.Wait("App Runner to remove %s from the old service", p.Domain), err
+		}
+	}
+	// It may be on this very service, by a call whose answer was lost.
+	if p.Absence.Lasts(t.Now(), 30*time.Second) {
+		return runner.Result{}, job.Faultf("%s is already associated with another App Runner service.", p.Domain).
+			Fixf("Disassociate it there first, then deploy again.")
+	}
+	return runner.Wait("App Runner to show the association of %s", p.Domain), nil
+}

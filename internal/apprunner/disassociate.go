@@ -1,0 +1,62 @@
+package apprunner
+
+import (
+	"context"
+	"errors"
+
+	"certwait/internal/job"
+	"certwait/internal/props"
+	"certwait/internal/runner"
+)
+
+// StartDelete returns the phase of a Delete, or nil if its Create can have associated nothing.
+func StartDelete(e job.Event, spec props.Spec) runner.Phase {
+	if job.IsFailedID(e.PhysicalID) || !bindingOf(spec).complete() {
+		return nil
+	}
+	return &disassociate{binding: bindingOf(spec)}
+}
+
+// disassociate removes a binding and waits until it is gone: for a Delete, or at the end of a move.
+type disassociate struct {
+	binding
+	Attributes map[string]string `json:"attributes,omitempty"`
+}
+
+func (p *disassociate) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	if gone, err := p.release(ctx, t); err != nil || !gone {
+		return runner.Wait("App Runner to remove the association of %s", p.Domain), err
+	}
+	return runner.Succeed("", p.Attributes), nil
+}
+
+// release starts removing the binding, and reports whether it is gone.
+func (b *binding) release(ctx context.Context, t *runner.Turn) (bool, error) {
+	live, err := b.describe(ctx, t.AWS)
+	switch {
+	case errors.Is(err, errNoService):
+		return true, nil
+	case err != nil || live.Status == absent || live.Status == deleting:
+		return err == nil && live.Status == absent, err
+	case live.Status == deleteFailed && b.Removed:
+		return false, b.stuck()
+	}
+	return false, b.remove(ctx, t)
+}
+
+func (b *binding) remove(ctx context.Context, t *runner.Turn) error {
+	if err := stillWanted(ctx, t); err != nil {
+		return err
+	}
+	if err := b.disassociate(ctx, t.AWS); err != nil {
+		return err
+	}
+	b.Removed = true
+	t.Log.Info("disassociated the domain", "domain", b.Domain, "serviceArn", b.ServiceARN)
+	return nil
+}
+
+func (b *binding) stuck() error {
+	return job.Faultf("App Runner could not remove %s from %s: its status is delete_failed.", b.Domain, b.ServiceARN).
+		Fixf("Remove it in the App Runner console or through AWS Support, then try again.")
+}

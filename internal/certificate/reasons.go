@@ -1,0 +1,117 @@
+package certificate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"certwait/internal/certs"
+	"certwait/internal/job"
+	"certwait/internal/phrase"
+	"certwait/internal/props"
+	"certwait/internal/runner"
+)
+
+func (c *Tracked) names() string { return phrase.List(c.Spec.Names, 3) }
+
+// ExplainGone words ErrGone, and passes other errors on.
+func (c *Tracked) ExplainGone(err error) error {
+	if !errors.Is(err, ErrGone) {
+		return err
+	}
+	return job.Faultf("The certificate %s was deleted while certwait was waiting for it.", c.ARN).
+		Fixf("Deploy again, and leave the new one in place.")
+}
+
+// Overdue says why the certificate was not issued in time.
+func (p *await) Overdue(ctx context.Context, t *runner.Turn) *job.Fault {
+	return p.ExplainPending(ctx, t)
+}
+
+// Overdue says why the certificate was not issued in time.
+func (p *validate) Overdue(ctx context.Context, t *runner.Turn) *job.Fault {
+	return p.ExplainPending(ctx, t)
+}
+
+// ExplainPending says why the certificate is still not issued, as far as that can be seen.
+func (c *Tracked) ExplainPending(ctx context.Context, t *runner.Turn) *job.Fault {
+	after := phrase.Duration(t.Age())
+	longer := "Deploy again later, or use Custom::CertificateRequest, which can wait for days."
+	if t.Answered() {
+		longer = "Change Revision to start the watch again."
+	}
+	switch {
+	case !c.Seen:
+		return job.Faultf("ACM accepted the request for %s, but still does not find %s after %s.", c.names(), c.ARN, after).
+			Fixf("Check the AWS Health Dashboard, then deploy again.")
+	case c.Spec.Authority != "":
+		return job.Faultf("The private authority %s has not issued the certificate for %s after %s.", c.Spec.Authority, c.names(), after).
+			Fixf("Check that the authority is ACTIVE. %s", longer)
+	case c.Spec.Method == props.ByEmail && !c.Last.NamesValidated:
+		return job.Faultf("Nobody has approved ACM's validation e-mail for %s after %s.", c.names(), after).
+			Fixf("It goes to admin@, administrator@, hostmaster@, postmaster@ and webmaster@ of each domain; DNS validation needs no person. %s", longer)
+	case !c.Last.HasAllRecords && !c.Last.NamesValidated && !c.Last.Status.Dead():
+		return job.Faultf("ACM has not revealed all the validation records for %s after %s.", c.names(), after).
+			Fixf("Check the AWS Health Dashboard. %s", longer)
+	}
+	diagnosis := c.Worker(t).Diagnose(ctx, c.Spec.Names)
+	if fault := diagnosis.Fault(); fault != nil && (len(diagnosis.Findings) > 0 || !c.Last.NamesValidated) {
+		fault.Cause += " The certificate is still not issued after " + after + "."
+		if t.Answered() || len(diagnosis.Findings) == 0 || c.DNS.Written.IsZero() {
+			fault.Fix += " " + longer
+		}
+		return fault
+	}
+	seen := "shows every validation record"
+	if c.Last.NamesValidated {
+		seen = "has let ACM validate every name"
+	}
+	return job.Faultf("DNS is fine and %s, but ACM has not issued the certificate for %s after %s: its status is %s.", seen, c.names(), after, c.Last.Status).
+		Fixf("ACM can take hours. %s", longer)
+}
+
+// ExplainDead says why the certificate will never be usable.
+func (c *Tracked) ExplainDead(ctx context.Context, t *runner.Turn, live certs.Certificate) *job.Fault {
+	fault := job.Faultf("The certificate %s is %s.", c.ARN, live.Status).Fixf("Use a new certificate.")
+	if live.Status == certs.Failed {
+		fault = job.Faultf("ACM refused the certificate for %s with %s.", c.names(), cmp.Or(live.FailureReason, "no reason given")).
+			Fixf("%s", advice(live.FailureReason))
+	}
+	if c.Spec.Authority != "" || (live.Status != certs.TimedOut && live.Status != certs.Failed) {
+		return fault
+	}
+	diagnosis := c.Worker(t).Diagnose(ctx, c.Spec.Names)
+	if live.Status == certs.TimedOut && len(diagnosis.Findings) > 0 || diagnosis.Banned {
+		found := diagnosis.Fault()
+		fault.Cause = found.Cause + " " + fault.Cause
+		if live.RefusedByCAA() {
+			fault.Fix = "Then deploy again."
+		}
+		fault.Fix = found.Fix + " " + fault.Fix
+	}
+	return fault
+}
+
+func advice(failureReason string) string {
+	switch failureReason {
+	case "CAA_ERROR":
+		return `A CAA record at or above one of the names does not allow Amazon: add [CAA 0 issue "amazon.com"] beside it, then deploy again.`
+	case "ADDITIONAL_VERIFICATION_REQUIRED":
+		return "ACM wants to check this domain by hand: open a case with AWS Support."
+	case "DOMAIN_NOT_ALLOWED":
+		return "A domain is on a list of unsafe ones: look it up on VirusTotal and have it cleared, then ask AWS Support."
+	case "INVALID_PUBLIC_DOMAIN":
+		return "A name is not under a public top-level domain: correct it, or set CertificateAuthorityArn for a private certificate."
+	case "NO_AVAILABLE_CONTACTS":
+		return "ACM found no address to mail: give the domain an MX record, or use ValidationMethod: DNS."
+	case "DOMAIN_VALIDATION_DENIED":
+		return "Someone declined the validation e-mail: agree it with the domain's owner, then deploy again."
+	case "SLR_NOT_FOUND":
+		return "ACM lacks its service-linked role: run aws iam create-service-linked-role --aws-service-name acm.amazonaws.com, then deploy again."
+	}
+	if strings.HasPrefix(failureReason, "PCA_") {
+		return "Check that the private authority exists, is ACTIVE, is shared with this account, outlasts the certificate and allows these names."
+	}
+	return "Deploy again; if it repeats, open a case with AWS Support."
+}

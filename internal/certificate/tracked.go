@@ -1,0 +1,153 @@
+// Package certificate holds the phases that block until a certificate is issued:
+//
+//	Custom::Certificate            (compare →) ensure → await → deliver → reply
+//	Custom::CertificateValidation  validate → reply
+//
+// and what Custom::CertificateRequest shares with them.
+package certificate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"certwait/internal/certs"
+	"certwait/internal/job"
+	"certwait/internal/marks"
+	"certwait/internal/props"
+	"certwait/internal/removal"
+	"certwait/internal/runner"
+	"certwait/internal/validation"
+)
+
+// Phases names this package's phases.
+var Phases = runner.Phases{
+	"compare": (*compare)(nil), "ensure": (*ensure)(nil), "await": (*await)(nil), "deliver": (*deliver)(nil), "validate": (*validate)(nil),
+}
+
+// ErrGone means that a certificate that was there has stayed absent.
+var ErrGone = errors.New("certificate is gone")
+
+// A certificate requested later than this after its event may have missed the sweep of the event that cancelled it.
+const lateRequest = 2 * time.Minute
+
+// Tracked is a job's certificate, and what the job knows of it.
+type Tracked struct {
+	Spec     props.Spec `json:"spec"`
+	Previous *Previous  `json:"previous,omitempty"`
+	ARN      string     `json:"certificateArn,omitempty"`
+	// Made is set when this job requested the certificate, and so has to delete it if it fails.
+	Made bool `json:"made,omitempty"`
+	Late bool `json:"late,omitempty"`
+
+	Seen    bool             `json:"seen,omitempty"`
+	Absence certs.Absence    `json:"absence,omitzero"`
+	Last    Sighting         `json:"last,omitzero"`
+	DNS     validation.State `json:"dns,omitzero"`
+}
+
+// Sighting is what a message needs of the last look at a certificate.
+type Sighting struct {
+	Status         certs.Status `json:"status,omitempty"`
+	HasAllRecords  bool         `json:"hasAllRecords,omitempty"`
+	NamesValidated bool         `json:"namesValidated,omitempty"`
+}
+
+// Track starts on the properties of a Create, or of an Update from old.
+func Track(spec props.Spec, old *props.Spec) Tracked {
+	return Tracked{Spec: spec, Previous: previous(spec, old)}
+}
+
+// Worker returns the worker on the certificate's records.
+func (c *Tracked) Worker(t *runner.Turn) validation.Worker { return c.DNS.In(t, c.Spec.DNS) }
+
+// Request asks ACM for the certificate, with m's lease if it has one.
+func (c *Tracked) Request(ctx context.Context, t *runner.Turn, m marks.Marks) error {
+	if t.Expired() {
+		return job.Faultf("The deadline passed before certwait could request the certificate.").
+			Fixf("Deploy again, with a longer Timeout and ServiceTimeout if they are set.")
+	}
+	m.StackID, m.LogicalID, m.Requested = t.Event.StackID, t.Event.LogicalID, t.Event.Sent
+	arn, err := t.Certs.Request(ctx, c.Spec, m, t.Event.Key())
+	if err != nil {
+		return err
+	}
+	t.Log.Info("requested the certificate", "certificateArn", arn, "names", c.Spec.Names)
+	c.Follow(arn)
+	c.Made, c.Late = true, t.Age() > lateRequest
+	return nil
+}
+
+// Follow turns to another certificate, of which nothing is known yet.
+func (c *Tracked) Follow(arn string) {
+	c.ARN, c.Seen, c.Absence, c.Last = arn, false, certs.Absence{}, Sighting{}
+}
+
+// Look describes the certificate and learns its records. The status is empty while ACM does not find it.
+func (c *Tracked) Look(ctx context.Context, t *runner.Turn) (certs.Certificate, error) {
+	live, err := t.Certs.Describe(ctx, c.ARN)
+	if err != nil {
+		return live, c.UnlessStale(t, err)
+	}
+	c.Seen, c.Absence = true, certs.Absence{}
+	c.Last = Sighting{live.Status, live.HasAllRecords, live.NamesValidated}
+	c.DNS.Learn(live.Records)
+	return live, nil
+}
+
+// UnlessStale turns "not found" into nil while that may mean "not yet", and then into ErrGone.
+func (c *Tracked) UnlessStale(t *runner.Turn, err error) error {
+	if !errors.Is(err, certs.ErrNotFound) {
+		return err
+	} else if c.Seen && c.Absence.Lasts(t.Now(), certs.StaleRead) {
+		return ErrGone
+	}
+	return nil
+}
+
+// MarkDelivered is the last thing before the reply that hands over a new certificate.
+func (c *Tracked) MarkDelivered(ctx context.Context, t *runner.Turn) error {
+	if !c.Made {
+		return nil
+	}
+	if c.Late {
+		if abandoned, err := t.Stacks.Abandoned(ctx, t.Event); err != nil {
+			return err
+		} else if abandoned {
+			return job.Abandoned()
+		}
+		c.Late = false
+	}
+	return t.Certs.Tag(ctx, c.ARN, marks.Marks{Delivered: t.Now()}.Tags())
+}
+
+// Succeed replies, and after an Update sweeps up what cancelled operations left.
+func (c *Tracked) Succeed(physicalID string, attributes map[string]string) runner.Result {
+	result := runner.Succeed(physicalID, attributes)
+	if c.Previous == nil || c.Previous.OnlyValueChanged {
+		return result
+	}
+	return result.Tidy(removal.Sweep(physicalID, removal.Scope{Region: c.Spec.Region, MainName: c.Spec.MainName()}, c.Previous.Scope))
+}
+
+// Concede fails, and deletes the certificate if this job made it.
+func (c *Tracked) Concede(t *runner.Turn, fault *job.Fault) runner.Result {
+	id := ""
+	if c.Previous != nil && c.Previous.Lost {
+		// With the old ID, the rollback would be an Update that needs a certificate just as much, and would stick.
+		id = t.Event.FailedID()
+	}
+	result := runner.Fail(id, fault)
+	if c.ARN != "" {
+		c.Notify(t, job.ValidationFailed, fault.Error())
+	}
+	if c.Made {
+		return result.Then(removal.Discard(c.Spec, c.ARN, c.DNS))
+	}
+	return result
+}
+
+// Notify emits an event about the certificate.
+func (c *Tracked) Notify(t *runner.Turn, topic job.Topic, reason string) {
+	t.Notify(job.Notice{Topic: topic, CertificateARN: c.ARN, Names: c.Spec.Names, Records: c.DNS.Records(), Reason: reason})
+}

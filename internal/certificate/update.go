@@ -1,0 +1,131 @@
+package certificate
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+
+	"certwait/internal/certs"
+	"certwait/internal/marks"
+	"certwait/internal/props"
+	"certwait/internal/removal"
+	"certwait/internal/runner"
+)
+
+// Previous is the little that an Update takes from its old properties. All else is compared with the live certificate.
+type Previous struct {
+	Scope       removal.Scope `json:"scope"`
+	DroppedTags []string      `json:"droppedTags,omitempty"`
+	TagsChanged bool          `json:"tagsChanged,omitempty"`
+	// Value is the old Resume.Value.
+	Value            string `json:"value,omitempty"`
+	OnlyValueChanged bool   `json:"onlyValueChanged,omitempty"`
+	// Lost is set once the old certificate has turned out to be gone or dead.
+	Lost bool `json:"lost,omitempty"`
+}
+
+func previous(spec props.Spec, old *props.Spec) *Previous {
+	if old == nil {
+		return nil
+	}
+	p := &Previous{Scope: removal.Scope{Region: old.Region, MainName: old.MainName()}, TagsChanged: !maps.Equal(old.Tags, spec.Tags)}
+	for _, key := range slices.Sorted(maps.Keys(old.Tags)) {
+		if _, kept := spec.Tags[key]; !kept {
+			p.DroppedTags = append(p.DroppedTags, key)
+		}
+	}
+	if old.Resume != nil && spec.Resume != nil {
+		p.Value = old.Resume.Value
+		resume := *spec.Resume
+		resume.Value, spec.Resume = p.Value, &resume
+		p.OnlyValueChanged = reflect.DeepEqual(spec, *old)
+	}
+	return p
+}
+
+// Matches reports whether live has everything that ACM fixes at the request as spec wants it.
+func Matches(live certs.Certificate, spec props.Spec) bool {
+	return certs.RegionOf(live.ARN) == spec.Region &&
+		slices.Equal(live.Names, spec.Names) &&
+		live.KeyAlgorithm == spec.KeyAlgorithm &&
+		live.Authority == spec.Authority &&
+		// A private certificate has no method and can always be exported.
+		(spec.Authority != "" || (live.Exportable == spec.Exportable && (live.Method == spec.Method || live.Method == "")))
+}
+
+// Retag brings the certificate's tags in line with the properties, and sets m in the same call. Tags that others added stay.
+func (c *Tracked) Retag(ctx context.Context, t *runner.Turn, live map[string]string, m marks.Marks) error {
+	if c.Previous != nil {
+		dropped := slices.DeleteFunc(slices.Clone(c.Previous.DroppedTags), func(key string) bool {
+			_, there := live[key]
+			return !there
+		})
+		if err := t.Certs.Untag(ctx, c.ARN, dropped...); err != nil {
+			return err
+		}
+	}
+	changes := m.Tags()
+	for key, value := range c.Spec.Tags {
+		if current, there := live[key]; !there || current != value {
+			changes[key] = value
+		}
+	}
+	return t.Certs.Tag(ctx, c.ARN, changes)
+}
+
+// compare decides whether an Update keeps the certificate or replaces it. A replacement leaves the old one as it is, for a rollback.
+type compare struct{ Tracked }
+
+func (p *compare) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	if !props.IsCertificateARN(t.Event.PhysicalID) {
+		return p.replace(), nil
+	}
+	p.ARN, p.Seen = t.Event.PhysicalID, true
+	result, err := p.decide(ctx, t)
+	if !errors.Is(err, certs.ErrNotFound) {
+		return result, err
+	} else if p.UnlessStale(t, err) == nil {
+		return runner.Wait("ACM to confirm that the certificate is gone"), nil
+	}
+	p.Previous.Lost = true
+	return p.replace(), nil
+}
+
+func (p *compare) decide(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	live, err := t.Certs.Describe(ctx, p.ARN)
+	if err != nil {
+		return runner.Result{}, err
+	}
+	if p.Previous.Lost = live.Status.Dead(); p.Previous.Lost || !Matches(live, p.Spec) {
+		return p.replace(), nil
+	}
+	tags, err := t.Certs.Tags(ctx, p.ARN)
+	if err != nil {
+		return runner.Result{}, err
+	}
+	switch m := marks.Read(tags); {
+	case !m.BelongTo(t.Event):
+		return p.replace(), nil
+	case m.Supersede(t.Event):
+	case p.Previous.TagsChanged:
+		err = p.Retag(ctx, t, tags, marks.Marks{Updated: t.Event.Sent})
+	default:
+		err = p.Retag(ctx, t, tags, marks.Marks{})
+	}
+	if err != nil {
+		return runner.Result{}, err
+	}
+	p.Absence = certs.Absence{}
+	p.DNS.Learn(live.Records)
+	if live.Status == certs.Issued {
+		return runner.Next(newDeliver(t, p.Tracked)), nil
+	}
+	return runner.Next(&await{p.Tracked}), nil
+}
+
+func (p *compare) replace() runner.Result {
+	p.Follow("")
+	return runner.Next(&ensure{p.Tracked})
+}

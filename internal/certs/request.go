@@ -1,0 +1,65 @@
+package certs
+
+import (
+	"context"
+	"maps"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/acm"
+	"github.com/aws/aws-sdk-go-v2/service/acm/types"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/job"
+	"certwait/internal/marks"
+	"certwait/internal/phrase"
+	"certwait/internal/props"
+)
+
+// Request asks for a certificate and returns its ARN. For an hour, ACM gives the same one for the same token.
+// The tags go in the same call, so that none is ever without an owner and tag policies are met.
+func (c Client) Request(ctx context.Context, spec props.Spec, m marks.Marks, token string) (string, error) {
+	tags := m.Tags()
+	maps.Copy(tags, spec.Tags)
+	in := &acm.RequestCertificateInput{
+		DomainName:              aws.String(spec.MainName()),
+		ValidationMethod:        types.ValidationMethod(spec.Method),
+		KeyAlgorithm:            types.KeyAlgorithm(spec.KeyAlgorithm),
+		CertificateAuthorityArn: awsconn.Optional(spec.Authority),
+		DomainValidationOptions: mailDomains(spec),
+		IdempotencyToken:        &token,
+		Tags:                    tagList(tags),
+	}
+	if len(spec.Names) > 1 {
+		in.SubjectAlternativeNames = spec.Names[1:]
+	}
+	if spec.Exportable {
+		in.Options = &types.CertificateOptions{Export: types.CertificateExportEnabled}
+	}
+	out, err := c.in(spec.Region).RequestCertificate(ctx, in)
+	if err != nil {
+		return "", explainRequest(err, spec)
+	}
+	return aws.ToString(out.CertificateArn), nil
+}
+
+func mailDomains(spec props.Spec) []types.DomainValidationOption {
+	var options []types.DomainValidationOption
+	for _, name := range spec.Names {
+		if domain := spec.DNS.For(name).ValidationDomain; domain != "" && spec.Method == props.ByEmail {
+			options = append(options, types.DomainValidationOption{DomainName: &name, ValidationDomain: &domain})
+		}
+	}
+	return options
+}
+
+func explainRequest(err error, spec props.Spec) error {
+	switch {
+	case awsconn.Code(err) == "LimitExceededException":
+		return job.Faultf("An ACM quota in %s does not allow this certificate with %s: %s", spec.Region, phrase.Count(len(spec.Names), "name"), awsconn.Message(err)).
+			Fixf("Raise the quota in Service Quotas (by default 2,500 certificates, 5,000 requests a year and 10 names each), or delete unused certificates.")
+	case awsconn.Denied(err):
+		return job.Faultf("The provider's role was denied the certificate request in %s: %s", spec.Region, awsconn.Message(err)).
+			Fixf("Check whether a service control policy demands certain Tags or forbids the region, and whether a private authority is shared with this account.")
+	}
+	return translate(err)
+}

@@ -1,0 +1,116 @@
+// Package dnsname handles domain names in one canonical form: lower-case ASCII without a final dot.
+package dnsname
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+const (
+	maxName  = 253
+	maxLabel = 63
+)
+
+var (
+	hostLabel = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`)
+	// Unlike idna.Lookup, this leaves stray characters and hyphens to checkLabels, whose messages help more.
+	punycode = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
+)
+
+// Parse reads a certificate name as people write it. An error completes the
+// sentence that begins with the name, and ends with the fix.
+func Parse(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if len(text) > 4*maxName {
+		return "", errTooLong
+	}
+	if host := hostOfAddress(text); host != "" {
+		return "", fmt.Errorf("is an address, not a domain name. Write %s", host)
+	}
+	name, err := punycode.ToASCII(text)
+	if err != nil {
+		return "", errors.New("is not a valid international domain name. Check its spelling")
+	}
+	name = strings.TrimSuffix(name, ".")
+	if _, err := netip.ParseAddr(name); err == nil {
+		return "", errors.New("is an IP address, which ACM does not certify. Use a domain name")
+	}
+	if len(name) > maxName {
+		return "", errTooLong
+	}
+	if err := checkLabels(strings.Split(Base(name), ".")); err != nil {
+		return "", err
+	}
+	return name, nil
+}
+
+var errTooLong = fmt.Errorf("is longer than the %d characters that DNS allows. Use a shorter name", maxName)
+
+// hostOfAddress returns the name in a URL or a host:port, and "" for anything else.
+func hostOfAddress(text string) string {
+	if !strings.ContainsAny(text, "/:") {
+		return ""
+	}
+	if !strings.Contains(text, "//") {
+		text = "//" + text
+	}
+	address, err := url.Parse(text)
+	if err != nil || strings.Contains(address.Hostname(), ":") {
+		return ""
+	}
+	host, _ := Parse(address.Hostname())
+	return host
+}
+
+func checkLabels(labels []string) error {
+	for _, label := range labels {
+		switch {
+		case label == "":
+			return errors.New("has an empty label. Remove the extra dot")
+		case strings.ContainsAny(label, ",; \t\n"):
+			return errors.New("holds more than one name, or a space. Give one name in each place; further names go in SubjectAlternativeNames, separated by commas")
+		case strings.Contains(label, "*"):
+			return errors.New("has a misplaced wildcard. Use * only as the whole first label, as in *.example.com")
+		case len(label) > maxLabel:
+			return fmt.Errorf("has a label of %d characters, and DNS allows %d. Use a shorter label", len(label), maxLabel)
+		case !hostLabel.MatchString(label):
+			return errors.New("is not a host name. Use only letters, digits and inner hyphens in each label")
+		}
+	}
+	if len(labels) < 2 {
+		return errors.New("is not a full domain name. Add the domain, as in shop.example.com")
+	}
+	return nil
+}
+
+// Canonical returns a name that AWS or DNS gave in canonical form.
+func Canonical(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
+
+// Base returns name without its wildcard label. A name and its wildcard are validated alike.
+func Base(name string) string { return strings.TrimPrefix(name, "*.") }
+
+// Within reports whether name is domain or lies below it.
+func Within(name, domain string) bool {
+	return name == domain || strings.HasSuffix(name, "."+domain)
+}
+
+// Ancestry returns name and each domain above it, longest first, down to the top-level domain.
+func Ancestry(name string) []string {
+	var names []string
+	for more := true; more; _, name, more = strings.Cut(name, ".") {
+		names = append(names, name)
+	}
+	return names
+}
+
+// Domains is Ancestry without the top-level domain, which is nobody's own zone.
+func Domains(name string) []string {
+	names := Ancestry(name)
+	return names[:len(names)-1]
+}

@@ -1,0 +1,65 @@
+package job
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Operation is what CloudFormation asks for.
+type Operation string
+
+// The operations on a custom resource.
+const (
+	Create Operation = "Create"
+	Update Operation = "Update"
+	Delete Operation = "Delete"
+)
+
+// SentAccuracy is how far Event.Sent may be from the truth: CloudFormation dates an event in whole seconds.
+const SentAccuracy = 2 * time.Second
+
+// Event is a CloudFormation request without its properties.
+type Event struct {
+	Operation    Operation `json:"operation"`
+	ResourceType string    `json:"resourceType"`
+	StackID      string    `json:"stackId"`
+	LogicalID    string    `json:"logicalId"`
+	RequestID    string    `json:"requestId"`
+	PhysicalID   string    `json:"physicalId,omitempty"`
+	// ReplyURL is presigned: whoever holds it can answer for the resource.
+	ReplyURL string `json:"replyUrl,omitempty"`
+
+	// Sent is when CloudFormation sent the event, which orders a resource's events. Received can be much later.
+	Sent     time.Time `json:"sent"`
+	Received time.Time `json:"received"`
+	// Expires is when CloudFormation stops listening.
+	Expires time.Time `json:"expires"`
+}
+
+// Key is the same for every delivery of the event, and different for every other event.
+func (e Event) Key() string { return Digest(e.StackID, e.LogicalID, e.RequestID) }
+
+var notInExecutionName = regexp.MustCompile(`[^0-9A-Za-z]`)
+
+// JobName names the event's job. It leaves room for suffixes within Step Functions' 80 characters.
+func (e Event) JobName() string {
+	readable := notInExecutionName.ReplaceAllString(e.LogicalID, "")
+	return readable[:min(len(readable), 24)] + "-" + string(e.Operation) + "-" + e.Key()
+}
+
+const failedIDPrefix = "certwait-failed-"
+
+// FailedID is a physical ID that stands for nothing, for a FAILED reply that must have one.
+func (e Event) FailedID() string { return failedIDPrefix + e.Key() }
+
+// IsFailedID reports whether id came from FailedID.
+func IsFailedID(id string) bool { return strings.HasPrefix(id, failedIDPrefix) }
+
+// Digest returns 32 hexadecimal digits that stand for parts, which is also the form of an ACM idempotency token.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,72 @@
+// Package job defines the work that one CloudFormation event causes, as it is
+// stored in a Step Functions execution. A running execution calls new code, so
+// every release must read what the earlier ones wrote.
+package job
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Version is the format that this release writes.
+const Version = 1
+
+// Job is the JSON of an execution.
+type Job struct {
+	Version int `json:"version"`
+
+	// The state machine reads the next three fields and writes Crash, so they never change.
+	Done        bool            `json:"done"`
+	Failure     string          `json:"failure,omitempty"`
+	WaitSeconds int             `json:"waitSeconds"`
+	Crash       json.RawMessage `json:"crash,omitempty"`
+
+	// Name is that of the job's first execution, and the start of the others' names.
+	Name      string `json:"name"`
+	HandOvers int    `json:"handOvers,omitempty"`
+	Polls     int    `json:"polls,omitempty"`
+	Event     Event  `json:"event"`
+
+	// Phase is nil once only the outcome or notices are left to send.
+	Phase    *Phase    `json:"phase,omitempty"`
+	Since    time.Time `json:"since"`
+	Deadline time.Time `json:"deadline"`
+	Waiting  string    `json:"waiting,omitempty"`
+	// Chore is a phase that is still to be started in an execution of its own.
+	Chore *Phase `json:"chore,omitempty"`
+
+	// Outcome is decided. Until Answered, the execution has to send it.
+	Outcome  *Outcome `json:"outcome,omitempty"`
+	Answered bool     `json:"answered,omitempty"`
+	Notices  []Notice `json:"notices,omitempty"`
+
+	Throttles    int       `json:"throttles,omitempty"`
+	FailingSince time.Time `json:"failingSince,omitzero"`
+}
+
+// Phase is a phase by name, with its own state.
+type Phase struct {
+	Name  string          `json:"name"`
+	State json.RawMessage `json:"state"`
+}
+
+// Decode reads an execution's JSON, as this or any earlier release wrote it.
+func Decode(data []byte) (*Job, error) {
+	var j Job
+	if err := json.Unmarshal(data, &j); err != nil {
+		return nil, fmt.Errorf("read job: %w", err)
+	}
+	if j.Version < 1 || j.Version > Version {
+		return nil, fmt.Errorf("read job: its format is version %d, and this release reads 1 to %d; deploy the release that started it, or a later one", j.Version, Version)
+	}
+	return &j, nil
+}
+
+// Execution returns the name of the execution that runs the job now.
+func (j *Job) Execution() string {
+	if j.HandOvers == 0 {
+		return j.Name
+	}
+	return fmt.Sprintf("%s-%d", j.Name, j.HandOvers+1)
+}

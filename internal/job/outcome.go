@@ -1,0 +1,39 @@
+package job
+
+import (
+	"time"
+
+	"certwait/internal/dnsname"
+)
+
+// Outcome is the answer to an event.
+type Outcome struct {
+	Success    bool              `json:"success"`
+	PhysicalID string            `json:"physicalId"`
+	Reason     string            `json:"reason,omitempty"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+}
+
+// Topic is the detail type of an EventBridge event.
+type Topic string
+
+// The events that certwait emits.
+const (
+	RecordsNeeded       Topic = "Records Needed"
+	CertificateIssued   Topic = "Certificate Issued"
+	RequestedAgain      Topic = "Certificate Requested Again"
+	ValidationFailed    Topic = "Validation Failed"
+	StackResumed        Topic = "Stack Resumed"
+	ResumeFailed        Topic = "Resume Failed"
+	CertificateRetained Topic = "Certificate Retained"
+)
+
+// Notice is an EventBridge event that is still to be sent.
+type Notice struct {
+	Topic          Topic            `json:"topic"`
+	Time           time.Time        `json:"time"`
+	CertificateARN string           `json:"certificateArn,omitempty"`
+	Names          []string         `json:"names,omitempty"`
+	Records        []dnsname.Record `json:"records,omitempty"`
+	Reason         string           `json:"reason,omitempty"`
+}

@@ -1,0 +1,104 @@
+// Package lookup asks public DNS what ACM would see. An error always means
+// "inconclusive"; a name that does not exist is an answer.
+package lookup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/dnsname"
+)
+
+const queryTimeout = 2 * time.Second
+
+// ErrOff is the one inconclusive result that asking again cannot change.
+var ErrOff = errors.New("DNS look-ups are off")
+
+// Resolver remembers its answers, so it serves one look at DNS and is then dropped.
+type Resolver struct {
+	exchanger Exchanger
+	clock     awsconn.Clock
+	answers   map[dns.Question][]dns.RR
+}
+
+// New returns a resolver. With a nil exchanger, every look-up is inconclusive.
+func New(exchanger Exchanger, clock awsconn.Clock) *Resolver {
+	return &Resolver{exchanger, clock, map[dns.Question][]dns.RR{}}
+}
+
+func (r *Resolver) ask(ctx context.Context, name string, kind uint16) ([]dns.RR, error) {
+	if r.exchanger == nil {
+		return nil, ErrOff
+	}
+	query := new(dns.Msg).SetQuestion(dns.Fqdn(name), kind).SetEdns0(1232, false)
+	if answer, ok := r.answers[query.Question[0]]; ok {
+		return answer, nil
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := r.clock.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	reply, err := r.exchanger.Exchange(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	if reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError {
+		return nil, fmt.Errorf("%s for %s", dns.RcodeToString[reply.Rcode], name)
+	}
+	r.answers[query.Question[0]] = reply.Answer
+	return reply.Answer, nil
+}
+
+func ownedBy(record dns.RR, name string) bool {
+	return dnsname.Canonical(record.Header().Name) == dnsname.Canonical(name)
+}
+
+// Target returns where the CNAME at name points, or "" if there is none.
+func (r *Resolver) Target(ctx context.Context, name string) (string, error) {
+	answer, err := r.ask(ctx, name, dns.TypeCNAME)
+	for _, record := range answer {
+		if cname, ok := record.(*dns.CNAME); ok && ownedBy(record, name) {
+			return dnsname.Canonical(cname.Target), nil
+		}
+	}
+	return "", err
+}
+
+// Delegation is the zone that public DNS serves a name from.
+type Delegation struct {
+	Zone        string
+	NameServers []string
+}
+
+// Shares reports whether any of the delegation's name servers is among servers.
+func (d Delegation) Shares(servers []string) bool {
+	return slices.ContainsFunc(d.NameServers, func(server string) bool { return slices.Contains(servers, server) })
+}
+
+// Delegation returns the nearest zone at or above name.
+func (r *Resolver) Delegation(ctx context.Context, name string) (Delegation, error) {
+	for _, zone := range dnsname.Ancestry(name) {
+		answer, err := r.ask(ctx, zone, dns.TypeNS)
+		if err != nil {
+			return Delegation{}, err
+		}
+		var servers []string
+		for _, record := range answer {
+			if ns, ok := record.(*dns.NS); ok && ownedBy(record, zone) {
+				servers = append(servers, dnsname.Canonical(ns.Ns))
+			}
+		}
+		if len(servers) > 0 {
+			slices.Sort(servers)
+			return Delegation{zone, servers}, nil
+		}
+	}
+	return Delegation{}, fmt.Errorf("no name servers at or above %s", name)
+}

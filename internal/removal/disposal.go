@@ -1,0 +1,75 @@
+package removal
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"certwait/internal/certs"
+	"certwait/internal/job"
+	"certwait/internal/runner"
+)
+
+// disposal is the certificates that are still to be deleted, and what follows that.
+type disposal struct {
+	ARNs    []string      `json:"certificateArns,omitempty"`
+	Names   []string      `json:"names,omitempty"`
+	Absence certs.Absence `json:"absence,omitzero"`
+	// Parameter is the stack parameter that may still name one of them.
+	Parameter string   `json:"parameter,omitempty"`
+	Cleanup   *cleanup `json:"cleanup,omitempty"`
+}
+
+// deleteFree deletes those that nothing uses, and reports whether any is in use.
+func (d *disposal) deleteFree(ctx context.Context, t *runner.Turn) (inUse bool, err error) {
+	var absent []string
+	for _, arn := range slices.Clone(d.ARNs) {
+		switch err := t.Certs.Delete(ctx, arn); {
+		case err == nil:
+			t.Log.Info("deleted the certificate", "certificateArn", arn)
+			d.drop(arn)
+		case errors.Is(err, certs.ErrNotFound):
+			absent = append(absent, arn)
+		case errors.Is(err, certs.ErrInUse):
+			inUse = true
+		default:
+			return false, err
+		}
+	}
+	d.noteAbsent(t, absent)
+	return inUse, nil
+}
+
+// noteAbsent drops the certificates that stay absent.
+func (d *disposal) noteAbsent(t *runner.Turn, absent []string) {
+	if len(absent) == 0 || d.Absence.Lasts(t.Now(), certs.StaleRead) {
+		d.Absence = certs.Absence{}
+		d.drop(absent...)
+	}
+}
+
+func (d *disposal) drop(arns ...string) {
+	d.ARNs = slices.DeleteFunc(slices.Clone(d.ARNs), func(arn string) bool { return slices.Contains(arns, arn) })
+}
+
+func (d *disposal) afterDeletion(t *runner.Turn) (next runner.Phase, deadline time.Time) {
+	if d.Cleanup != nil && len(d.Cleanup.DNS.Entries) > 0 {
+		next = &cleanRecords{cleanup: *d.Cleanup}
+	}
+	return next, t.Now().Add(cleanupLimit)
+}
+
+func (d *disposal) retainAll(t *runner.Turn, why string) runner.Result {
+	for _, arn := range d.ARNs {
+		reportRetained(t, arn, d.Names, why)
+	}
+	return runner.Finished()
+}
+
+func reportRetained(t *runner.Turn, arn string, names []string, why string) {
+	t.Notify(job.Notice{
+		Topic: job.CertificateRetained, CertificateARN: arn, Names: names,
+		Reason: "The certificate stays, though its resource no longer has it: " + why + " Delete it yourself once nothing needs it.",
+	})
+}

@@ -1,0 +1,94 @@
+package removal
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/dnsname"
+	"certwait/internal/job"
+	"certwait/internal/props"
+	"certwait/internal/runner"
+	"certwait/internal/validation"
+)
+
+const (
+	cleanupLimit = 2 * time.Hour
+	// Long enough for a certificate that was too new for ACM's lists to show in them.
+	secondLookAfter = 5 * time.Minute
+)
+
+// cleanup is the validation records of deleted certificates.
+type cleanup struct {
+	Settings props.DNS        `json:"settings,omitzero"`
+	DNS      validation.State `json:"dns"`
+	Deleted  []string         `json:"deleted"`
+	Survey   survey           `json:"survey,omitzero"`
+}
+
+// cleanRecords finds the records that no certificate in the account needs.
+type cleanRecords struct{ cleanup }
+
+func (p *cleanRecords) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	var domains []string
+	for _, record := range p.DNS.Records() {
+		domains = append(domains, record.Domain())
+	}
+	if err := p.DNS.In(t, p.Settings).Locate(ctx, domains); err != nil {
+		return runner.Result{}, err
+	}
+	p.DNS.Recheck()
+	// Unwritten is now every record that has a zone.
+	records := p.DNS.Unwritten()
+	if done, err := p.Survey.run(ctx, t, records, p.Deleted); err != nil || !done {
+		return runner.Wait("ACM's lists to settle"), err
+	}
+	unneeded := slices.DeleteFunc(records, p.Survey.needs)
+	if len(unneeded) == 0 {
+		t.Log.Info("keeping the records, which are needed or not certwait's to delete")
+		return runner.Finished(), nil
+	}
+	next := &restoreRecords{cleanup: p.cleanup, Removing: unneeded}
+	next.Survey, next.DNS.Entries = survey{}, nil
+	next.DNS.Learn(unneeded)
+	// The list is stored before any record goes, so that a crash cannot skip the second look.
+	return runner.Next(next).Until(t.Now().Add(24 * time.Hour)).Saved(), nil
+}
+
+// restoreRecords deletes the unneeded records, and later puts back those that a new certificate has come to need.
+type restoreRecords struct {
+	cleanup
+	Removing []dnsname.Record `json:"removing,omitempty"`
+	LookAt   time.Time        `json:"lookAt,omitzero"`
+}
+
+func (p *restoreRecords) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	worker := p.DNS.In(t, p.Settings)
+	for ; len(p.Removing) > 0; p.Removing = p.Removing[1:] {
+		if err := worker.Delete(ctx, p.Removing[0]); awsconn.Transient(err) {
+			return runner.Result{}, err
+		} else if err != nil {
+			t.Log.Warn("keeping a record that cannot be deleted", "record", p.Removing[0], "error", awsconn.Explain(err).Cause)
+		} else {
+			t.Log.Info("deleted the record", "record", p.Removing[0])
+		}
+		p.LookAt = t.Now().Add(secondLookAfter)
+	}
+	if left := p.LookAt.Sub(t.Now()); left > 0 {
+		return runner.Wait("the second look at the records").For(left), nil
+	}
+	if done, err := p.Survey.run(ctx, t, p.DNS.Records(), p.Deleted); err != nil || !done {
+		return runner.Wait("ACM's lists to settle"), err
+	}
+	p.DNS.Entries = slices.DeleteFunc(p.DNS.Entries, func(e validation.Entry) bool { return !p.Survey.needs(e.Record) })
+	return runner.Finished(), worker.Write(ctx)
+}
+
+func (p *restoreRecords) Concede(t *runner.Turn, fault *job.Fault) runner.Result {
+	t.Notify(job.Notice{
+		Topic: job.RecordsNeeded, Records: p.DNS.Records(),
+		Reason: "certwait deleted these records and could not check or restore them afterwards; a new certificate may need them. " + fault.Cause,
+	})
+	return runner.Finished()
+}

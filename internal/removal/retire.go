@@ -1,0 +1,100 @@
+package removal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"certwait/internal/certs"
+	"certwait/internal/job"
+	"certwait/internal/marks"
+	"certwait/internal/props"
+	"certwait/internal/runner"
+)
+
+const (
+	retirement = 30 * 24 * time.Hour
+	// A replacement may take the longest watch to be issued.
+	longestHold = props.MaxWatch + retirement
+)
+
+// retire deletes certificates once they are free, unless someone removes their retiring tag.
+type retire struct {
+	disposal
+	// Released is when the stack's parameter let go, which starts the 30 days.
+	Released time.Time `json:"released,omitzero"`
+}
+
+func (p *retire) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	if wait, err := p.heldByStack(ctx, t); err != nil || wait != "" {
+		return runner.Wait("%s", wait), cmp.Or(err, p.dropSpared(ctx, t))
+	}
+	p.Released = cmp.Or(p.Released, t.Now())
+	if err := p.dropSpared(ctx, t); err != nil {
+		return runner.Result{}, err
+	}
+	if p.Absence.Looks > 0 {
+		return runner.Wait("ACM to confirm that the certificate is gone").AtMost(5 * time.Second), nil
+	}
+	if _, err := p.deleteFree(ctx, t); err != nil {
+		return runner.Result{}, err
+	}
+	if len(p.ARNs) == 0 {
+		next, deadline := p.afterDeletion(t)
+		return runner.Next(next).Until(deadline), nil
+	}
+	if t.Now().Sub(p.Released) < retirement {
+		return runner.Wait("the certificate to be free"), nil
+	}
+	for _, arn := range p.ARNs {
+		if err := t.Certs.Untag(ctx, arn, marks.RetiringKey); err != nil && !errors.Is(err, certs.ErrNotFound) {
+			return runner.Result{}, err
+		}
+	}
+	return p.retainAll(t, "it was still in use after 30 days."), nil
+}
+
+// heldByStack says what to wait for while the stack may yet attach a certificate again, as a rollback would.
+func (p *retire) heldByStack(ctx context.Context, t *runner.Turn) (string, error) {
+	if p.Parameter == "" || len(p.ARNs) == 0 {
+		return "", nil
+	}
+	root, err := t.Stacks.Root(ctx, t.Event.StackID)
+	parameter, _ := root.Parameter(p.Parameter)
+	switch {
+	case err != nil || root.Status.Gone():
+		return "", err
+	case slices.Contains(p.ARNs, parameter.Value):
+		p.Released = time.Time{}
+		return "parameter " + p.Parameter + " to name another certificate", nil
+	case !root.Status.AtRest():
+		return "stack " + root.Name + " to come to rest", nil
+	}
+	return "", nil
+}
+
+// dropSpared leaves out the certificates that are gone, or that someone has chosen to keep.
+func (p *retire) dropSpared(ctx context.Context, t *runner.Turn) error {
+	var absent []string
+	for _, arn := range slices.Clone(p.ARNs) {
+		tags, err := t.Certs.Tags(ctx, arn)
+		switch {
+		case errors.Is(err, certs.ErrNotFound):
+			absent = append(absent, arn)
+		case err != nil:
+			return err
+		case marks.Read(tags).Retiring.IsZero():
+			reportRetained(t, arn, p.Names, "its tag "+marks.RetiringKey+" was removed.")
+			p.drop(arn)
+			p.Cleanup = nil
+		}
+	}
+	p.noteAbsent(t, absent)
+	return nil
+}
+
+func (p *retire) Concede(t *runner.Turn, fault *job.Fault) runner.Result {
+	return p.retainAll(t, fault.Cause)
+}

@@ -1,0 +1,165 @@
+package request
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"certwait/internal/certs"
+	"certwait/internal/job"
+	"certwait/internal/marks"
+	"certwait/internal/phrase"
+	"certwait/internal/props"
+	"certwait/internal/runner"
+	"certwait/internal/stacks"
+)
+
+// check finds now what would make the resume fail in a week, and guards the parameter.
+// Nothing here fails a rollback, which would leave the stack stuck.
+type check struct{ opening }
+
+func (p *check) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	if p.Spec.Resume != nil {
+		err := p.checkResume(ctx, t)
+		if errors.Is(err, certs.ErrNotFound) {
+			return runner.Wait("ACM to find the certificate in Resume.Value"), nil
+		} else if err != nil {
+			return runner.Result{}, err
+		}
+	}
+	p.Absence = certs.Absence{}
+	if p.Previous != nil {
+		return runner.Next(&review{p.opening}), nil
+	}
+	return runner.Next(&order{p.opening}), nil
+}
+
+func (p *check) checkResume(ctx context.Context, t *runner.Turn) error {
+	own, err := t.Stacks.Describe(ctx, t.Event.StackID)
+	root := own
+	if err == nil && own.RootID != "" {
+		root, err = t.Stacks.Describe(ctx, own.RootID)
+	}
+	if err != nil {
+		return err
+	}
+	p.Warnings = stackWarnings(root, *p.Spec.Resume)
+	rollingBack := p.Previous != nil && (own.Status.RollingBack() || root.Status.RollingBack())
+	if err := p.readValue(ctx, t, rollingBack); err != nil || rollingBack {
+		return err
+	}
+	if err := p.guardAgainstReset(ctx, t); err != nil {
+		return err
+	}
+	if p.Previous != nil && p.Previous.OnlyValueChanged {
+		return nil
+	}
+	return checkStack(ctx, t, root, *p.Spec.Resume)
+}
+
+// describe gives a certificate that stays absent an empty status.
+func (p *check) describe(ctx context.Context, t *runner.Turn, arn string) (certs.Certificate, error) {
+	live, err := t.Certs.Describe(ctx, arn)
+	if errors.Is(err, certs.ErrNotFound) && p.Absence.Lasts(t.Now(), certs.StaleRead) {
+		return live, nil
+	}
+	return live, err
+}
+
+func (p *check) readValue(ctx context.Context, t *runner.Turn, rollingBack bool) error {
+	resume := p.Spec.Resume
+	if resume.Value == "" {
+		return nil
+	}
+	live, err := p.describe(ctx, t, resume.Value)
+	switch {
+	case err != nil:
+		return err
+	case live.Status == certs.Issued:
+		p.InUse, p.InUseNames = live.ARN, live.Names
+	case !rollingBack:
+		state := "is " + string(live.Status)
+		if live.Status == "" {
+			state = "does not exist"
+		}
+		return job.Faultf("The parameter %s names the certificate %s, which %s, so nothing can use it.", resume.Parameter, resume.Value, state).
+			Fixf("Set the parameter to an issued certificate, or to an empty value: certwait fills it in once its own is issued.")
+	}
+	return nil
+}
+
+func (p *check) guardAgainstReset(ctx context.Context, t *runner.Turn) error {
+	if p.Previous == nil || p.Previous.Value == "" || p.Spec.Resume.Value != "" {
+		return nil
+	}
+	old := p.Previous.Value
+	live, err := p.describe(ctx, t, old)
+	if err != nil || live.Status != certs.Issued {
+		return err
+	}
+	tags, err := t.Certs.Tags(ctx, old)
+	if err != nil || !marks.Read(tags).BelongTo(t.Event) {
+		return err
+	}
+	name := p.Spec.Resume.Parameter
+	return job.Faultf("This deployment resets the parameter %s to empty, which would remove everything that uses the issued certificate.", name).
+		Fixf("Keep its value: leave it out of the parameter overrides, pass UsePreviousValue=true, or pass %s=%s. To detach the certificate on purpose, remove Resume in the same deployment.", name, old)
+}
+
+func checkStack(ctx context.Context, t *runner.Turn, root stacks.Stack, resume props.Resume) error {
+	if fault := unresumable(root, resume); fault != nil {
+		return fault
+	}
+	if uses, err := t.Stacks.UsesLanguageExtensions(ctx, root.ID); err != nil {
+		return err
+	} else if uses {
+		return job.Faultf("The template of stack %s uses AWS::LanguageExtensions, with which an update that keeps the template ignores a new parameter value.", root.Name).
+			Fixf("Remove that transform, or remove Resume and deploy again yourself on the Certificate Issued event.")
+	}
+	updater, err := t.Stacks.Updater(ctx, resume.RoleARN, t.Event.StackID)
+	if err != nil {
+		return err
+	}
+	return updater.Check(ctx, root)
+}
+
+// unresumable returns what about the stack rules out a resume, or nil.
+func unresumable(root stacks.Stack, resume props.Resume) *job.Fault {
+	parameter, found := root.Parameter(resume.Parameter)
+	switch {
+	case !found:
+		has := "It has no parameters."
+		if names := parameterNames(root, func(stacks.Parameter) bool { return true }); len(names) > 0 {
+			has = "It has " + phrase.List(names, 10) + "."
+		}
+		return job.Faultf("Resume.Parameter is %s, but stack %s has no such parameter. %s", resume.Parameter, root.Name, has).
+			Fixf("Correct the name, or add the parameter; for a nested stack, it must be the root stack's.")
+	case parameter.Masked() || parameter.FromSSM:
+		return job.Faultf("The parameter %s of stack %s is NoEcho or read from Parameter Store, so certwait cannot keep an ARN in it.", resume.Parameter, root.Name).
+			Fixf("Make it a plain String with an empty default.")
+	case root.ServiceRole == "" && !resume.UseRolePermissions:
+		return job.Faultf("Stack %s has no service role, so the resuming update would have only the resume role's own rights.", root.Name).
+			Fixf("Deploy the stack with --role-arn, or give the resume role every right that the update needs and set Resume.UseRolePermissions: true.")
+	}
+	return nil
+}
+
+func stackWarnings(root stacks.Stack, resume props.Resume) []string {
+	// CDK's own parameter only checks the bootstrap stack's version, and changes no resource.
+	fromSSM := parameterNames(root, func(p stacks.Parameter) bool { return p.FromSSM && p.Name != "BootstrapVersion" })
+	if len(fromSSM) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("The update that sets %s will read %s afresh from SSM Parameter Store, and roll out whatever has changed there.",
+		resume.Parameter, phrase.List(fromSSM, 3))}
+}
+
+func parameterNames(stack stacks.Stack, keep func(stacks.Parameter) bool) []string {
+	var names []string
+	for _, parameter := range stack.Parameters {
+		if keep(parameter) {
+			names = append(names, parameter.Name)
+		}
+	}
+	return names
+}

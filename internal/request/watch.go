@@ -1,0 +1,130 @@
+package request
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/certificate"
+	"certwait/internal/certs"
+	"certwait/internal/job"
+	"certwait/internal/marks"
+	"certwait/internal/props"
+	"certwait/internal/runner"
+)
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+	// How soon to look again when ACM does not find a certificate, or has just been asked for one.
+	soon = 5 * time.Second
+)
+
+// watching is the state of the phases after the reply.
+type watching struct {
+	certificate.Tracked
+	First string `json:"first"`
+	Lease int    `json:"lease"`
+}
+
+// ousted reports whether the lineage has passed to a later watch, or to a Delete.
+func (w *watching) ousted(t *runner.Turn, m marks.Marks) bool {
+	if m.Lease > w.Lease || !m.Retiring.IsZero() || !m.BelongTo(t.Event) {
+		t.Log.Info("the watch ends, since the request has changed or is being deleted")
+		return true
+	}
+	return false
+}
+
+// Concede ends the watch without a certificate.
+func (w *watching) Concede(t *runner.Turn, fault *job.Fault) runner.Result {
+	w.Notify(t, job.ValidationFailed, fault.Error())
+	return runner.Next(&signal{watching: *w, Failure: fault.Error()}).Until(t.Now().Add(signalPatience))
+}
+
+// watch waits for the certificate to be issued, for days if need be.
+type watch struct {
+	watching
+	Holdup    holdup    `json:"holdup,omitzero"`
+	Requested time.Time `json:"requested,omitzero"`
+	Relocated time.Time `json:"relocated,omitzero"`
+}
+
+func (p *watch) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	tags, err := t.Certs.Tags(ctx, p.ARN)
+	if errors.Is(err, certs.ErrNotFound) {
+		// Either the lineage is gone, or an earlier watch has moved it on.
+		return runner.Next(&requestAgain{watch: *p, AdoptOnly: true}), nil
+	} else if err != nil {
+		return runner.Result{}, err
+	} else if p.ousted(t, marks.Read(tags)) {
+		return runner.Finished(), nil
+	}
+	live, err := p.Look(ctx, t)
+	switch {
+	case errors.Is(err, certificate.ErrGone):
+		return runner.Finished(), nil
+	case err != nil || live.Status == "":
+		return runner.Wait("ACM to find the certificate").AtMost(soon), err
+	case live.Status == certs.Issued:
+		return p.issued(ctx, t)
+	case live.Status.Dead() && live.Status != certs.TimedOut && !live.RefusedByCAA():
+		return p.Concede(t, p.ExplainDead(ctx, t, live)), nil
+	}
+	if err := p.tendRecords(ctx, t); err != nil {
+		return runner.Result{}, err
+	}
+	if !live.Status.Dead() {
+		// A certificate that was requested again may be issued at once, however long the watch has run.
+		return runner.Wait("ACM to issue the certificate").AtMost(max(t.Now().Sub(p.Requested), time.Minute)), nil
+	}
+	if p.Holdup.over(live, t.Now()) && !t.Expired() {
+		return runner.Next(&requestAgain{watch: *p}), nil
+	}
+	return runner.Wait("DNS to be mended, before requesting again"), nil
+}
+
+func (p *watch) Overdue(ctx context.Context, t *runner.Turn) *job.Fault {
+	return p.ExplainPending(ctx, t)
+}
+
+func (p *watch) issued(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	p.DNS.Recheck()
+	if err := p.Worker(t).Restore(ctx, p.ARN, p.Spec.DNSNames(), t.Now()); err != nil {
+		return runner.Result{}, err
+	}
+	if p.Spec.Resume == nil || p.Spec.Resume.Value != p.ARN {
+		p.Notify(t, job.CertificateIssued, "")
+	}
+	return runner.Next(&signal{watching: p.watching}).Until(t.Now().Add(signalPatience)), nil
+}
+
+// tendRecords keeps the records in their zones and reports on them. A zone that refuses shows in the diagnosis, and does not end the watch.
+func (p *watch) tendRecords(ctx context.Context, t *runner.Turn) error {
+	if p.Spec.Method != props.ByDNS {
+		return nil
+	}
+	worker := p.Worker(t)
+	if p.Relocated = cmp.Or(p.Relocated, t.Now()); t.Now().Sub(p.Relocated) >= day {
+		// The domain may have moved to Route 53 meanwhile.
+		p.DNS.Relocate()
+		p.Relocated = t.Now()
+	}
+	err := worker.Locate(ctx, p.Spec.Names)
+	if err == nil {
+		err = worker.Keep(ctx, time.Hour)
+	}
+	if awsconn.Throttled(err) {
+		return err
+	} else if err != nil {
+		t.Log.Warn("cannot write the records", "error", awsconn.Explain(err).Error())
+	}
+	if diagnosis := worker.Monitor(ctx, p.ARN, p.Spec.Names); diagnosis != nil {
+		p.Holdup.note(*diagnosis)
+	} else if p.Last.Status.Dead() {
+		p.Holdup.note(worker.Diagnose(ctx, p.Spec.Names))
+	}
+	return nil
+}

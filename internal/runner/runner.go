@@ -1,0 +1,89 @@
+// Package runner runs jobs. It owns what no phase should repeat: deadlines,
+// pacing, panics, events, the reply and the hand-over between executions.
+package runner
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/certs"
+	"certwait/internal/executions"
+	"certwait/internal/job"
+	"certwait/internal/lookup"
+	"certwait/internal/reply"
+	"certwait/internal/stacks"
+	"certwait/internal/zones"
+)
+
+// Runner holds what outlives an invocation.
+type Runner struct {
+	AWS             aws.Config
+	StateMachineARN string
+	Resolver        lookup.Exchanger
+	Clock           awsconn.Clock
+	Random          func() float64
+	Log             *slog.Logger
+	Phases          Phases
+}
+
+// Turn is a job's view of the world during one invocation.
+type Turn struct {
+	Event  job.Event
+	Log    *slog.Logger
+	AWS    aws.Config
+	Certs  certs.Client
+	Zones  *zones.Accounts
+	Stacks stacks.Client
+	Sender reply.Sender
+
+	runner *Runner
+	job    *job.Job
+}
+
+func (r *Runner) turn(j *job.Job) *Turn {
+	e := j.Event
+	return &Turn{
+		Event: e,
+		Log:   r.Log.With("stack", e.StackID, "logicalId", e.LogicalID, "requestId", e.RequestID, "job", j.Name),
+		AWS:   r.AWS, Certs: certs.New(r.AWS), Zones: zones.New(r.AWS), Stacks: stacks.New(r.AWS),
+		Sender: reply.NewSender(r.AWS, r.Clock),
+		runner: r, job: j,
+	}
+}
+
+func (t *Turn) executions() executions.Client {
+	return executions.New(t.AWS, t.runner.StateMachineARN)
+}
+
+// Now returns the time.
+func (t *Turn) Now() time.Time { return t.runner.Clock.Now() }
+
+// Age returns how long ago CloudFormation sent the event.
+func (t *Turn) Age() time.Duration { return t.Now().Sub(t.Event.Sent) }
+
+// Deadline is when the runner gives up on the current phase.
+func (t *Turn) Deadline() time.Time { return t.job.Deadline }
+
+// Expired reports whether this is the phase's last step, unless it moves on.
+func (t *Turn) Expired() bool { return !t.Now().Before(t.job.Deadline) }
+
+// Answered reports whether the job is working in the background.
+func (t *Turn) Answered() bool { return t.job.Answered }
+
+// Throttled reports whether AWS throttled the step before this one.
+func (t *Turn) Throttled() bool { return t.job.Throttles > 0 }
+
+// JobName returns the name that the job's executions begin with.
+func (t *Turn) JobName() string { return t.job.Name }
+
+// DNS returns a resolver for one look at public DNS.
+func (t *Turn) DNS() *lookup.Resolver { return lookup.New(t.runner.Resolver, t.runner.Clock) }
+
+// WithTimeout bounds a part of the step.
+func (t *Turn) WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	return t.runner.Clock.WithTimeout(ctx, d)
+}

@@ -1,0 +1,103 @@
+package stacks
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	"go.yaml.in/yaml/v3"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/job"
+)
+
+// Client reads the stacks of the provider's account and region.
+type Client struct{ cfg aws.Config }
+
+// New returns a client.
+func New(cfg aws.Config) Client { return Client{cfg} }
+
+func (c Client) api() *cloudformation.Client { return cloudformation.NewFromConfig(c.cfg) }
+
+// says reports whether err is a ValidationError with text in its message. CloudFormation has one code for most refusals.
+func says(err error, text string) bool {
+	return awsconn.Code(err) == "ValidationError" && strings.Contains(awsconn.Message(err), text)
+}
+
+// Describe returns a stack. Pass its ID where there is one, since names get reused.
+func (c Client) Describe(ctx context.Context, id string) (Stack, error) {
+	out, err := c.api().DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &id})
+	if says(err, "does not exist") || (err == nil && len(out.Stacks) == 0) {
+		return Stack{ID: id, Name: id, Status: Deleted}, nil
+	} else if err != nil {
+		return Stack{}, err
+	}
+	s := out.Stacks[0]
+	stack := Stack{
+		ID: aws.ToString(s.StackId), Name: aws.ToString(s.StackName), Status: Status(s.StackStatus),
+		RootID: aws.ToString(s.RootId), ServiceRole: aws.ToString(s.RoleARN),
+	}
+	for _, capability := range s.Capabilities {
+		stack.Capabilities = append(stack.Capabilities, string(capability))
+	}
+	for _, p := range s.Parameters {
+		stack.Parameters = append(stack.Parameters, Parameter{aws.ToString(p.ParameterKey), aws.ToString(p.ParameterValue), p.ResolvedValue != nil})
+	}
+	return stack, nil
+}
+
+// Root returns the top-level stack that the stack id is nested in, or that stack itself.
+func (c Client) Root(ctx context.Context, id string) (Stack, error) {
+	stack, err := c.Describe(ctx, id)
+	if err != nil || stack.RootID == "" {
+		return stack, err
+	}
+	return c.Describe(ctx, stack.RootID)
+}
+
+// Resource is a stack's current resource of a logical ID.
+type Resource struct {
+	PhysicalID string
+	Status     Status
+}
+
+// Removed reports whether the stack has let go of the resource, or is doing so.
+func (r Resource) Removed() bool { return strings.HasPrefix(string(r.Status), "DELETE_") }
+
+// Resource returns the event's resource as the stack has it now.
+func (c Client) Resource(ctx context.Context, e job.Event) (Resource, error) {
+	out, err := c.api().DescribeStackResource(ctx, &cloudformation.DescribeStackResourceInput{StackName: &e.StackID, LogicalResourceId: &e.LogicalID})
+	if says(err, "does not exist") {
+		return Resource{Status: Deleted}, nil
+	} else if err != nil || out.StackResourceDetail == nil {
+		return Resource{}, unlessUnavailable(err)
+	}
+	return Resource{aws.ToString(out.StackResourceDetail.PhysicalResourceId), Status(out.StackResourceDetail.ResourceStatus)}, nil
+}
+
+// unlessUnavailable drops the error of a read that only adds evidence, when CloudFormation has none to give.
+func unlessUnavailable(err error) error {
+	if awsconn.Transient(err) || awsconn.Denied(err) {
+		return err
+	}
+	return nil
+}
+
+// UsesLanguageExtensions reports whether the stack's template, as its author wrote it, has that transform.
+func (c Client) UsesLanguageExtensions(ctx context.Context, id string) (bool, error) {
+	const transform = "AWS::LanguageExtensions"
+	out, err := c.api().GetTemplate(ctx, &cloudformation.GetTemplateInput{StackName: &id, TemplateStage: types.TemplateStageOriginal})
+	if err != nil || !strings.Contains(aws.ToString(out.TemplateBody), transform) {
+		return false, err
+	}
+	// The name may stand in a comment or a description only.
+	var template struct {
+		Transform yaml.Node `yaml:"Transform"`
+	}
+	unreadable := yaml.Unmarshal([]byte(*out.TemplateBody), &template) != nil
+	declared := append(template.Transform.Content, &template.Transform)
+	return unreadable || slices.ContainsFunc(declared, func(node *yaml.Node) bool { return node.Value == transform }), nil
+}

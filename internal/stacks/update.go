@@ -1,0 +1,80 @@
+package stacks
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/job"
+)
+
+// ErrBusy means that another operation on the stack came first.
+var ErrBusy = errors.New("stack is busy")
+
+// Updater updates stacks through a consumer's role. The provider's own role cannot.
+type Updater struct{ client Client }
+
+// Updater assumes roleARN, with the ID of the stack that holds the request as external ID.
+func (c Client) Updater(ctx context.Context, roleARN, stackID string) (Updater, error) {
+	cfg, err := awsconn.Assume(ctx, c.cfg, awsconn.Role{ARN: roleARN, ExternalID: stackID})
+	if awsconn.Denied(err) {
+		fault := job.Faultf("certwait cannot assume the resume role %s.", roleARN).
+			Fixf("Let its trust policy allow the provider's role (the ProviderRoleArn export), with sts:ExternalId equal to this stack's ID.")
+		fault.Patience = awsconn.NewRolePatience
+		return Updater{}, fault
+	}
+	return Updater{Client{cfg}}, err
+}
+
+// Check reads the stack as the role, which UpdateStack needs it to be able to.
+func (u Updater) Check(ctx context.Context, stack Stack) error {
+	_, err := u.client.Describe(ctx, stack.ID)
+	if awsconn.Denied(err) {
+		fault := roleDenied(stack, err)
+		fault.Patience = awsconn.NewRolePatience
+		return fault
+	}
+	return err
+}
+
+func roleDenied(stack Stack, err error) *job.Fault {
+	return job.Faultf("The resume role has no right to stack %s: %s", stack.Name, awsconn.Message(err)).
+		Fixf("Allow it cloudformation:DescribeStacks and cloudformation:UpdateStack on that stack.")
+}
+
+// SetParameter starts an update that changes one parameter and nothing else. Repeating it with the same token does nothing.
+func (u Updater) SetParameter(ctx context.Context, stack Stack, name, value, token string) error {
+	// Tags and NotificationARNs stay nil, since an empty list would erase them.
+	in := &cloudformation.UpdateStackInput{StackName: &stack.ID, UsePreviousTemplate: aws.Bool(true), ClientRequestToken: &token}
+	for _, p := range stack.Parameters {
+		// An omitted parameter would revert to its default, and a copied NoEcho value would be asterisks.
+		parameter := types.Parameter{ParameterKey: &p.Name, UsePreviousValue: aws.Bool(true)}
+		if p.Name == name {
+			parameter = types.Parameter{ParameterKey: &name, ParameterValue: &value}
+		}
+		in.Parameters = append(in.Parameters, parameter)
+	}
+	for _, capability := range stack.Capabilities {
+		in.Capabilities = append(in.Capabilities, types.Capability(capability))
+	}
+	_, err := u.client.api().UpdateStack(ctx, in)
+	// A stack with a transform that was deployed by change set never needed this capability, so it does not list it.
+	if awsconn.Code(err) == "InsufficientCapabilitiesException" && !slices.Contains(in.Capabilities, types.CapabilityCapabilityAutoExpand) {
+		in.Capabilities = append(in.Capabilities, types.CapabilityCapabilityAutoExpand)
+		_, err = u.client.api().UpdateStack(ctx, in)
+	}
+	switch {
+	case awsconn.Code(err) == "TokenAlreadyExistsException", says(err, "No updates are to be performed"):
+		return nil
+	case says(err, "can not be updated"):
+		return ErrBusy
+	case awsconn.Denied(err):
+		return roleDenied(stack, err)
+	}
+	return err
+}

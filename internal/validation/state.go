@@ -1,0 +1,118 @@
+// Package validation finds the zone for each validation record, writes the
+// records, and works out why one cannot be seen in public DNS.
+package validation
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/dnsname"
+	"certwait/internal/job"
+	"certwait/internal/props"
+	"certwait/internal/runner"
+	"certwait/internal/zones"
+)
+
+// State is what a job has found out and done so far, so that a throttled step loses no ground.
+type State struct {
+	// Places says where the records of each name go. A wildcard is under its base name.
+	Places map[string]Place `json:"places,omitempty"`
+	Seen   seen             `json:"seen,omitzero"`
+
+	Entries []Entry   `json:"records,omitempty"`
+	Written time.Time `json:"written,omitzero"`
+	Checked time.Time `json:"checked,omitzero"`
+
+	Diagnosed time.Time `json:"diagnosed,omitzero"`
+	Announced time.Time `json:"announced,omitzero"`
+	// Announcement is a digest of the last Records Needed event.
+	Announcement string `json:"announcement,omitempty"`
+}
+
+// Place is a hosted zone. Without one, someone else has to add the record.
+type Place struct {
+	ZoneID string `json:"zoneId,omitempty"`
+	Zone   string `json:"zone,omitempty"`
+	// Problem says why there is no zone, unless ExternalDns asked for none.
+	Problem *job.Fault `json:"problem,omitempty"`
+	// Outside marks a problem that only says that the name's DNS is elsewhere.
+	Outside bool `json:"outside,omitempty"`
+}
+
+// Entry is a record and what its zone was last seen to hold.
+type Entry struct {
+	dnsname.Record
+	InZone presence `json:"inZone,omitempty"`
+}
+
+type presence string
+
+const (
+	unchecked presence = ""
+	missing   presence = "missing"
+	present   presence = "present"
+)
+
+// Learn adds the records that AWS has revealed so far. One whose value has changed is written anew.
+func (s *State) Learn(records []dnsname.Record) {
+	for _, record := range records {
+		i := slices.IndexFunc(s.Entries, func(e Entry) bool { return e.Name == record.Name })
+		if i < 0 {
+			s.Entries = append(s.Entries, Entry{Record: record})
+		} else if s.Entries[i].Record != record {
+			s.Entries[i] = Entry{Record: record}
+		}
+	}
+}
+
+// Records returns the records learnt so far.
+func (s *State) Records() []dnsname.Record { return s.records(func(Entry) bool { return true }) }
+
+func (s *State) records(keep func(Entry) bool) []dnsname.Record {
+	var records []dnsname.Record
+	for _, entry := range s.Entries {
+		if keep(entry) {
+			records = append(records, entry.Record)
+		}
+	}
+	return records
+}
+
+// Unwritten returns the records that have a zone and are not known to be in it.
+func (s *State) Unwritten() []dnsname.Record {
+	return s.records(func(e Entry) bool { return e.InZone != present && s.placeOf(e.Record).ZoneID != "" })
+}
+
+// Recheck makes the next Write read the zones again.
+func (s *State) Recheck() {
+	for i := range s.Entries {
+		s.Entries[i].InZone = unchecked
+	}
+}
+
+// placeOf returns the place of the nearest name above the record: App Runner puts one a label deeper than its domain.
+func (s *State) placeOf(record dnsname.Record) Place {
+	for _, domain := range dnsname.Ancestry(record.Domain()) {
+		if place, ok := s.Places[domain]; ok {
+			return place
+		}
+	}
+	return Place{}
+}
+
+// Worker works on a State during one step.
+type Worker struct {
+	*State
+	turn     *runner.Turn
+	settings props.DNS
+}
+
+// In returns the worker for a step.
+func (s *State) In(t *runner.Turn, settings props.DNS) Worker { return Worker{s, t, settings} }
+
+func (w Worker) client(ctx context.Context, name string) (zones.Client, error) {
+	route := w.settings.For(name)
+	return w.turn.Zones.As(ctx, awsconn.Role{ARN: route.RoleARN, ExternalID: route.ExternalID})
+}

@@ -1,0 +1,46 @@
+package zones
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/route53/types"
+
+	"certwait/internal/awsconn"
+	"certwait/internal/job"
+	"certwait/internal/phrase"
+)
+
+func (c Client) explain(err error, zoneID string) error {
+	if batch, ok := errors.AsType[*types.InvalidChangeBatch](err); ok {
+		// Route 53 has two shapes of this error, and one leaves Message without the details.
+		said := batch.ErrorMessage()
+		if len(batch.Messages) > 0 {
+			said = strings.Join(batch.Messages, "; ")
+		}
+		return job.Faultf("Route 53 refused the validation records in hosted zone %s: %s", zoneID, phrase.Sentence(phrase.Cut(said, 800))).
+			Fixf("Remove the conflicting record or its protection, then deploy again.")
+	}
+	switch {
+	case awsconn.Code(err) == "NoSuchHostedZone":
+		return job.Faultf("There is no hosted zone %s in %s.", zoneID, Account(c.role)).
+			Fixf("Correct HostedZoneId, or set Route53RoleArn to a role in the account that has the zone.")
+	case awsconn.Denied(err) && c.role != "":
+		fault := job.Faultf("The role %s was denied a Route 53 call: %s", c.role, awsconn.Message(err)).
+			Fixf("Allow it route53:ListHostedZonesByName, and GetHostedZone, ListResourceRecordSets and ChangeResourceRecordSets on the zone.")
+		fault.Patience = awsconn.NewRolePatience
+		return fault
+	case awsconn.Denied(err) && zoneID != "":
+		return job.Faultf("The provider may not use hosted zone %s: %s", zoneID, awsconn.Message(err)).
+			Fixf("Add the zone to the provider's AllowedHostedZoneIds parameter, or set Route53RoleArn if it is in another account.")
+	}
+	return err
+}
+
+// Account words where certwait looks when it acts as role, for a message.
+func Account(role string) string {
+	if role == "" {
+		return "this account"
+	}
+	return "the account of " + role
+}
