@@ -1,0 +1,261 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: certwait, a custom-resource provider for ACM certificates that waits until they are issued.
+
+Parameters:
+  AllowedHostedZoneIds:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: The hosted zones of this account that certwait may use. Empty means all of them.
+  AllowedRoleArns:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: The roles that a resource may give as Route53RoleArn. Wildcards work. Empty means none.
+  LogRetentionDays:
+    Type: Number
+    Default: 90
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
+    Description: How long the functions' logs are kept.
+  AlarmTopicArn:
+    Type: String
+    Default: ""
+    Description: An SNS topic to notify when the provider itself fails. Empty means none.
+
+Conditions:
+  AllZones: !Equals [!Join ["", !Ref AllowedHostedZoneIds], ""]
+  HasRoute53Roles: !Not [!Equals [!Join ["", !Ref AllowedRoleArns], ""]]
+  HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
+
+Resources:
+  # This role's name and on-event's must never change: other accounts trust
+  # the role, and a stack cannot change its service token.
+  ProviderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      RoleName: !Sub ${AWS::StackName}-provider-${AWS::Region}
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: provider
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: RequestAndSearch
+                Effect: Allow
+                Action:
+                  - acm:RequestCertificate
+                  - acm:AddTagsToCertificate # a request with tags needs it before there is an ARN
+                  - acm:ListCertificates
+                  - route53:ListHostedZonesByName
+                  - account:ListRegions
+                Resource: "*"
+              - Sid: ReadCertificates
+                Effect: Allow
+                Action: [acm:DescribeCertificate, acm:ListTagsForCertificate]
+                Resource: !Sub arn:${AWS::Partition}:acm:*:${AWS::AccountId}:certificate/*
+              - Sid: RemoveOnlyOwnCertificates
+                Effect: Allow
+                Action: [acm:DeleteCertificate, acm:RemoveTagsFromCertificate]
+                Resource: !Sub arn:${AWS::Partition}:acm:*:${AWS::AccountId}:certificate/*
+                Condition:
+                  "Null": {aws:ResourceTag/certwait:stack: "false"}
+              # ACM calls a private authority with the rights of whoever requested the certificate.
+              - Sid: PrivateAuthorities
+                Effect: Allow
+                Action: [acm-pca:IssueCertificate, acm-pca:GetCertificate, acm-pca:ListPermissions]
+                Resource: !Sub arn:${AWS::Partition}:acm-pca:*:*:certificate-authority/*
+              - Sid: ReadZones
+                Effect: Allow
+                Action: [route53:GetHostedZone, route53:ListResourceRecordSets]
+                Resource: !If
+                  - AllZones
+                  - !Sub arn:${AWS::Partition}:route53:::hostedzone/*
+                  - !Split [",", !Sub ["arn:*:route53:::hostedzone/${Ids}", {Ids: !Join [",arn:*:route53:::hostedzone/", !Ref AllowedHostedZoneIds]}]]
+              - Sid: ChangeOnlyValidationRecords
+                Effect: Allow
+                Action: route53:ChangeResourceRecordSets
+                Resource: !If
+                  - AllZones
+                  - !Sub arn:${AWS::Partition}:route53:::hostedzone/*
+                  - !Split [",", !Sub ["arn:*:route53:::hostedzone/${Ids}", {Ids: !Join [",arn:*:route53:::hostedzone/", !Ref AllowedHostedZoneIds]}]]
+                Condition:
+                  ForAllValues:StringEquals:
+                    route53:ChangeResourceRecordSetsRecordTypes: [CNAME]
+                    route53:ChangeResourceRecordSetsActions: [UPSERT, DELETE]
+                  ForAllValues:StringLike:
+                    route53:ChangeResourceRecordSetsNormalizedRecordNames: ["_????????????????????????????????.*"]
+              - Sid: AppRunnerDomains
+                Effect: Allow
+                Action: [apprunner:AssociateCustomDomain, apprunner:DescribeCustomDomains, apprunner:DisassociateCustomDomain]
+                Resource: !Sub arn:${AWS::Partition}:apprunner:*:${AWS::AccountId}:service/*
+              - Sid: ReadStacks
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeStacks
+                  - cloudformation:DescribeStackEvents
+                  - cloudformation:DescribeStackResource
+                  - cloudformation:GetTemplate
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
+              - Sid: ResumeRoles
+                Effect: Allow
+                Action: sts:AssumeRole
+                Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/certwait/*
+              - !If
+                - HasRoute53Roles
+                - Sid: Route53Roles
+                  Effect: Allow
+                  Action: sts:AssumeRole
+                  Resource: !Ref AllowedRoleArns
+                - !Ref AWS::NoValue
+              - Sid: StartExecutions
+                Effect: Allow
+                Action: states:StartExecution
+                Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-is-complete
+              - Sid: RecogniseRepeats
+                Effect: Allow
+                Action: states:DescribeExecution
+                Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-is-complete:*
+              - Sid: EmitEvents
+                Effect: Allow
+                Action: events:PutEvents
+                Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
+                Condition:
+                  ForAllValues:StringEquals: {events:source: [certwait]}
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:${OnEventLogs}:*
+                  - !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:${IsCompleteLogs}:*
+
+  OnEventLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-on-event
+      RetentionInDays: !Ref LogRetentionDays
+
+  IsCompleteLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-is-complete
+      RetentionInDays: !Ref LogRetentionDays
+
+  # The makefile method, because with go1.x two functions of one CodeUri would get the same binary.
+  OnEventFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-on-event
+      Description: Receives CloudFormation's events for certwait's resource types.
+      CodeUri: .
+      Handler: bootstrap
+      Runtime: provided.al2023
+      Architectures: [arm64]
+      MemorySize: 128
+      Timeout: 180
+      Role: !GetAtt ProviderRole.Arn
+      Environment:
+        Variables:
+          STATE_MACHINE_ARN: !Ref StateMachine
+      EventInvokeConfig:
+        # CloudFormation has stopped listening by then, and ACM has forgotten the idempotency token.
+        MaximumEventAgeInSeconds: 3600
+        MaximumRetryAttempts: 2
+
+  IsCompleteFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-is-complete
+      Description: Runs one step of a certwait job for the state machine.
+      CodeUri: .
+      Handler: bootstrap
+      Runtime: provided.al2023
+      Architectures: [arm64]
+      MemorySize: 128
+      Timeout: 150
+      Role: !GetAtt ProviderRole.Arn
+      Environment:
+        Variables:
+          # By name, since the state machine refers to this function.
+          STATE_MACHINE_ARN: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-is-complete
+
+  StateMachineRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: states.amazonaws.com}
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: step
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !GetAtt IsCompleteFunction.Arn
+
+  # It has no logging, because an execution's data holds the presigned reply URL.
+  StateMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-is-complete
+      Type: STANDARD
+      Role: !GetAtt StateMachineRole.Arn
+      DefinitionUri: statemachine/is-complete.asl.json
+      DefinitionSubstitutions:
+        IsCompleteFunctionArn: !GetAtt IsCompleteFunction.Arn
+
+  FailedExecutionsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: certwait could not do its job. The failed execution's last input says why, in the field "failure".
+      Namespace: AWS/States
+      MetricName: ExecutionsFailed
+      Dimensions: [{Name: StateMachineArn, Value: !Ref StateMachine}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 0
+      ComparisonOperator: GreaterThanThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  DroppedEventsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Lambda gave up on an event for certwait, so a stack may be waiting for an answer that will not come.
+      Namespace: AWS/Lambda
+      MetricName: AsyncEventsDropped
+      Dimensions: [{Name: FunctionName, Value: !Ref OnEventFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 0
+      ComparisonOperator: GreaterThanThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+Outputs:
+  ServiceToken:
+    Description: The ServiceToken of certwait's resource types.
+    Value: !GetAtt OnEventFunction.Arn
+    Export:
+      Name: !Sub ${AWS::StackName}-ServiceToken
+  ProviderRoleArn:
+    Description: The role that resume roles and other accounts' Route 53 roles trust.
+    Value: !GetAtt ProviderRole.Arn
+    Export:
+      Name: !Sub ${AWS::StackName}-ProviderRoleArn
+  StateMachineArn:
+    Description: The state machine whose executions are the running jobs.
+    Value: !Ref StateMachine
