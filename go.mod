@@ -43,6 +43,10 @@ require (
 	github.com/spf13/pflag v1.0.9 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/tools v0.53.0 // indirect
+	pgregory.net/rapid v1.3.0 // indirect
 )
 
-ignore ./cdk
+ignore (
+	./cdk
+	node_modules
+)

@@ -63,7 +63,7 @@ Resources:
                 Resource: !Sub arn:${AWS::Partition}:acm:*:${AWS::AccountId}:certificate/*
                 Condition:
                   "Null": {aws:ResourceTag/certwait:stack: "false"}
-              # ACM calls a private authority with the rights of whoever requested the certificate.
+              # What ACM's guide names for issuing from a private authority. certwait never calls one itself.
               - Sid: PrivateAuthorities
                 Effect: Allow
                 Action: [acm-pca:IssueCertificate, acm-pca:GetCertificate, acm-pca:ListPermissions]

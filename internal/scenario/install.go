@@ -95,7 +95,12 @@ func (s *Stage) functionHook(c cloudformation.Change) (cloudformation.Result, er
 	function := lambda.Function{
 		ARN:     fmt.Sprintf("arn:aws:lambda:%s:%s:function:%s", c.Stack.Region, c.Stack.Account, name),
 		Timeout: time.Duration(number(c.Properties, "Timeout")) * time.Second, MemoryMB: number(c.Properties, "MemorySize"),
-		Handler: func(ctx context.Context, payload []byte) ([]byte, error) { return h.IsComplete(ctx, payload) },
+		Handler: func(ctx context.Context, payload []byte) ([]byte, error) {
+			if s.editStep != nil {
+				payload = s.editStep(payload)
+			}
+			return h.IsComplete(ctx, payload)
+		},
 	}
 	if c.LogicalID == "OnEventFunction" {
 		function.Handler = func(ctx context.Context, payload []byte) ([]byte, error) { return nil, h.OnEvent(ctx, payload) }

@@ -33,6 +33,8 @@ type Stage struct {
 	Log []json.RawMessage
 
 	functions map[string]bool
+	// editStep, if set, may replace the job that is-complete is about to get.
+	editStep func(job []byte) []byte
 	// tooEarly holds what was wrong with replies at the moment they arrived.
 	tooEarly []string
 }

@@ -95,6 +95,12 @@ func authorizeRequest(call *cloud.Call, in requestInput) *cloud.Error {
 		}
 	}
 	refusal := call.Allowed(cloud.Access{Action: "acm:RequestCertificate", Resource: "*", Keys: keys})
+	if in.CertificateAuthorityArn != "" {
+		// An assumption: ACM's guide names these three for issuing, and does not say whose rights count.
+		for _, action := range []string{"acm-pca:IssueCertificate", "acm-pca:GetCertificate", "acm-pca:ListPermissions"} {
+			refusal = cmp.Or(refusal, call.Allowed(cloud.Access{Action: action, Resource: in.CertificateAuthorityArn}))
+		}
+	}
 	if refusal != nil || len(in.Tags) == 0 {
 		return refusal
 	}

@@ -1,0 +1,6 @@
+Resources:
+  Cert:
+    Type: Custom::Certificate
+    Properties:
+      ServiceToken: !ImportValue certwait-ServiceToken
+      <<: PROPERTIES

@@ -1,0 +1,2 @@
+Resources:
+  Other: {Type: AWS::SQS::Queue}

@@ -1,0 +1,6 @@
+Resources:
+  Cert:
+    Type: Custom::CertificateValidation
+    Properties:
+      ServiceToken: !ImportValue certwait-ServiceToken
+      <<: PROPERTIES

@@ -1,0 +1,6 @@
+Resources:
+  Request:
+    Type: Custom::CertificateRequest
+    Properties:
+      ServiceToken: !ImportValue certwait-ServiceToken
+      <<: PROPERTIES
