@@ -1,14 +1,16 @@
 GOARCH ?= arm64
 VERSION ?= 0.1.0
+CLI_PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
 # GOARCH is for the functions only, also when it comes from the command line.
 unexport GOARCH
 GO_LAMBDA = CGO_ENABLED=0 GOOS=linux go build -tags lambda.norpc -trimpath -ldflags '-s -w'
+STAMP = -ldflags '-X main.version=$(VERSION)'
 
 # No test may reach AWS, whatever credentials the machine has.
 TEST_ENV = AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_REGION=us-east-1
 
-.PHONY: demo test deploy build cli build-OnEventFunction build-IsCompleteFunction
+.PHONY: demo test live-test bench deploy build cli install dist build-OnEventFunction build-IsCompleteFunction
 
 demo: cli
 	@build/certwait simulate examples/load-balancer.yaml
@@ -17,6 +19,16 @@ demo: cli
 
 test:
 	$(TEST_ENV) go test ./...
+
+# This one does use your AWS account.
+live-test:
+	go test -tags live -count=1 -timeout 3h -v ./livetest
+
+# Needs Linux and Node 22.18 or later. The functions get a folder of their own, so that those of make build stay as they are.
+bench:
+	for folder in cdk independent bench; do (cd $$folder && npm ci) || exit; done
+	$(GO_LAMBDA) -o build/bench/ ./cmd/on-event ./cmd/is-complete
+	go run ./bench $(BENCH_FLAGS)
 
 deploy:
 	sam build
@@ -27,7 +39,21 @@ build:
 	GOARCH=$(GOARCH) $(GO_LAMBDA) -o build/is-complete/bootstrap ./cmd/is-complete
 
 cli:
-	@go build -ldflags '-X main.version=$(VERSION)' -o build/certwait ./cmd/certwait
+	@go build $(STAMP) -o build/certwait ./cmd/certwait
+
+install:
+	go install $(STAMP) ./cmd/certwait
+
+# Needs zip and Node 22.18 or later.
+dist:
+	rm -rf dist
+	mkdir dist
+	$(MAKE) build-OnEventFunction ARTIFACTS_DIR=build/dist/on-event
+	$(MAKE) build-IsCompleteFunction ARTIFACTS_DIR=build/dist/is-complete
+	packaging/provider build/dist dist
+	packaging/cli $(VERSION) build/dist dist $(CLI_PLATFORMS)
+	cd cdk && npm ci && npm run package -- ../dist
+	packaging/checksums dist
 
 # sam build calls these two by the functions' logical IDs, and sets neither GOOS nor GOARCH.
 build-OnEventFunction:
