@@ -8,15 +8,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import cfnlint
-from samtranslator.translator.transform import transform
-from samtranslator.yaml_helper import yaml_parse
+import cfnlint  # type: ignore[import-untyped]
+from samtranslator.translator.transform import transform  # type: ignore[import-untyped]
+from samtranslator.yaml_helper import yaml_parse  # type: ignore[import-untyped]
 
 
 def faults(path: Path, region: str) -> Iterator[str]:
     yield from map(str, cfnlint.lint_file(path, cfnlint.ManualArgs(regions=[region])))
 
-    template = yaml_parse(path.read_text())  # type: ignore[no-untyped-call]
+    template = yaml_parse(path.read_text())
     if template.get("Transform") != "AWS::Serverless-2016-10-31":
         return
     for resource in template["Resources"].values():
@@ -26,7 +26,7 @@ def faults(path: Path, region: str) -> Iterator[str]:
                 yield f"{path}: {key} {properties[key]} does not exist"
             # The translator gets the template after sam deploy has uploaded these.
             properties[key] = "s3://bucket/key"
-    transform(template, {}, None)  # type: ignore[arg-type]
+    transform(template, {}, None)
 
 
 def main() -> None:
