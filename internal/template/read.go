@@ -52,19 +52,34 @@ func Read(r io.Reader) (*Template, error) {
 	if err != nil {
 		return nil, errorAt(0, "the file is not text: %v", err)
 	}
+	if itemMarks(text) > maxItems {
+		return nil, errorAt(0, "the file holds too many values: more than %d lines and list items", maxItems)
+	}
 	parse := parseYAML
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		parse = parseJSON
 	}
 	document, err := parse(text)
 	if err != nil {
-		return nil, err
+		return nil, withLikelyCause(err, text)
 	}
 	root, err := newBuilder().build(document, 0)
 	if err != nil {
 		return nil, err
 	}
 	return newTemplate(string(text), root)
+}
+
+// The parsers build a whole tree before the builder can count its values.
+// A template within CloudFormation's 1 MB has far fewer items.
+const maxItems = 500_000
+
+// itemMarks counts the characters that can start another item.
+func itemMarks(text []byte) (n int) {
+	for _, mark := range []string{",", "[", "{", "- ", "? "} {
+		n += bytes.Count(text, []byte(mark))
+	}
+	return n + max(bytes.Count(text, []byte("\n")), bytes.Count(text, []byte("\r")))
 }
 
 // parseYAML returns the file's only document that has content.

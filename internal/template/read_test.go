@@ -125,8 +125,14 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"multiplying merges":  {nestedAliases(40, "{<<: [@, @, @]}"), "too many values"},
 		"deep aliases":        {nestedAliases(300, "[@]"), "levels deep"},
 		"deep YAML":           {"a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "levels deep"},
-		"endless YAML":        {"a: " + strings.Repeat("[", 1<<20), "max depth"},
-		"endless JSON":        {`{"a":` + strings.Repeat("[", 1<<20), "max depth"},
+		"endless YAML":        {"a: " + strings.Repeat("[", 1<<18), "max depth"},
+		"endless JSON":        {`{"a":` + strings.Repeat("[", 1<<18), "max depth"},
+		"millions of items":   {"a: [" + strings.Repeat("a,", 2<<20) + "]", "lines and list items"},
+		"Markdown fence":      {"```yaml\na: b\n```\n", "line 1 is a Markdown fence"},
+		"tab":                 {"a:\n\tb: c\n", "line 2 is indented with a tab"},
+		"no-break space":      {"a:\u00a0b\nc: d\n", "line 1 has a no-break space"},
+		"comment in JSON":     {"// a\n{\n\"a\": 1}", "line 1 is a comment"},
+		"last comma in JSON":  {"{\n\"a\": 1,\n}", "line 2 has a comma after the last item"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := template.Read(strings.NewReader(tc.text))
