@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
-	"unicode"
 )
 
 // version is set with -ldflags '-X main.version=...'.
@@ -30,22 +28,7 @@ func main() {
 	}
 	code := cannotRun
 	if !errors.As(err, &code) {
-		for line := range strings.Lines("certwait: " + err.Error()) {
-			fmt.Fprintln(os.Stderr, printable(strings.TrimSuffix(line, "\n")))
-		}
+		printError(os.Stderr, err)
 	}
 	os.Exit(int(code))
-}
-
-// printable spells out the characters with which text from a template or from DNS could steer a terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		}
-	}
-	return out.String()
 }

@@ -38,5 +38,6 @@ Exit codes: 0 fine, 1 what was checked is not fine, 2 the command could not run.
 	var flags awsFlags
 	root.PersistentFlags().StringVar(&flags.profile, "profile", "", "AWS profile, for status")
 	root.PersistentFlags().StringVar(&flags.region, "region", "", "AWS region, for status and simulate")
+	root.AddCommand(newSimulateCommand(&flags), newCheckCommand(), newStatusCommand(&flags))
 	return root
 }

@@ -16,8 +16,8 @@ import (
 const actor = "CloudFormation"
 
 var (
-	replyErrors = cloud.Fault{Name: "reply-errors", Description: "each reply URL and wait handle answers 500 twice before it works"}
-	throttling  = cloud.Fault{Name: "cloudformation-throttling", Description: "CloudFormation throttles one call in three"}
+	replyErrors = cloud.Fault{Name: "reply-errors", Description: "Each reply URL and wait handle answers 500 twice before it works."}
+	throttling  = cloud.Fault{Name: "cloudformation-throttling", Description: "CloudFormation throttles one call in three."}
 )
 
 // Faults lists the ways in which this service can misbehave.
@@ -119,3 +119,6 @@ func (s *Service) allowed(role, action, resource string) *cloud.Error {
 func invalid(format string, args ...any) *cloud.Error {
 	return cloud.Errorf("ValidationError", format, args...)
 }
+
+// ClearFailures forgets the failures that FailNext has queued and no action has met.
+func (s *Service) ClearFailures() { clear(s.failures) }

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"certwait/internal/dnsname"
+	"certwait/internal/props"
+	"certwait/internal/sim"
+	"certwait/internal/simulate"
+)
+
+type simulateFlags struct {
+	parameters, exports          []string
+	zones, privateZones, outside []string
+	faults                       []string
+	recordsAfter                 string
+	seed                         uint64
+	noServiceRole, delete        bool
+	logs, listFaults             bool
+}
+
+func (f *simulateFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&f.parameters, "parameter", nil, "a stack parameter, as `NAME=VALUE`; repeatable")
+	flags.StringArrayVar(&f.exports, "export", nil, "another stack's export, as `NAME=VALUE`; repeatable")
+	flags.StringSliceVar(&f.zones, "zone", nil, "a public hosted zone, as `DOMAIN[=ID]`; giving any zone means that there are no others")
+	flags.StringSliceVar(&f.privateZones, "private-zone", nil, "a private hosted zone, as `DOMAIN[=ID]`")
+	flags.StringSliceVar(&f.outside, "outside", nil, "a `DOMAIN` whose DNS is not in Route 53")
+	flags.StringVar(&f.recordsAfter, "records-after", "10m", "when outside DNS gets its records: a `TIME` such as 14h or 9d, or never")
+	flags.StringSliceVar(&f.faults, "fault", nil, "make AWS or DNS misbehave in the way that has this `NAME`; repeatable")
+	flags.BoolVar(&f.listFaults, "list-faults", false, "list the faults")
+	flags.Uint64Var(&f.seed, "seed", 1, "the `NUMBER` from which every ID and delay follows")
+	flags.BoolVar(&f.noServiceRole, "no-service-role", false, "deploy the stack without a service role")
+	flags.BoolVar(&f.delete, "delete", false, "delete the stack afterwards")
+	flags.BoolVar(&f.logs, "logs", false, "print the provider's JSON log in place of the timeline")
+
+	var faults []string
+	for _, fault := range sim.Faults() {
+		faults = append(faults, cobra.CompletionWithDesc(fault.Name, fault.Description))
+	}
+	for name, choices := range map[string][]string{
+		"fault": faults, "records-after": {"10m", "14h", "9d", "never"},
+		"parameter": nil, "export": nil, "zone": nil, "private-zone": nil, "outside": nil, "seed": nil,
+	} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+	}
+}
+
+func (f *simulateFlags) options(region string) (o simulate.Options, err error) {
+	o = simulate.Options{Faults: f.faults, Seed: f.seed, NoServiceRole: f.noServiceRole, Delete: f.delete}
+	if o.Region, err = parseRegion(cmp.Or(region, "us-east-1")); err != nil {
+		return o, err
+	}
+	if o.RecordsAfter, err = parseRecordsAfter(f.recordsAfter); err != nil {
+		return o, err
+	}
+	if o.Parameters, err = parsePairs("--parameter", f.parameters); err != nil {
+		return o, err
+	}
+	if o.Exports, err = parsePairs("--export", f.exports); err != nil {
+		return o, err
+	}
+	if o.Zones, err = f.hostedZones(); err != nil {
+		return o, err
+	}
+	for _, text := range f.outside {
+		domain, err := parseDomain(text)
+		if err != nil {
+			return o, err
+		}
+		o.Outside = append(o.Outside, domain)
+	}
+	return o, nil
+}
+
+// asProperty reads a flag's value by the provider's rule for a property, so that both are written alike.
+func asProperty(name, text string) (spec props.Spec, valid bool) {
+	spec, problems := props.Parse(props.Request, map[string]any{"DomainName": "example.com", name: text})
+	return spec, len(problems) == 0 && strings.TrimSpace(text) != ""
+}
+
+func parseRegion(text string) (string, error) {
+	spec, valid := asProperty("Region", text)
+	if !valid {
+		return "", fmt.Errorf("--region %q is not a region, such as eu-west-1", text)
+	}
+	return spec.Region, nil
+}
+
+var noTime = regexp.MustCompile(`^0[smhd]?$`)
+
+func parseRecordsAfter(text string) (time.Duration, error) {
+	switch spec, valid := asProperty("WatchFor", text); {
+	case strings.EqualFold(text, "never"):
+		return simulate.Never, nil
+	case noTime.MatchString(text):
+		return 0, nil
+	case valid:
+		return time.Duration(spec.WatchSeconds) * time.Second, nil
+	}
+	return 0, fmt.Errorf("--records-after %q is neither never nor a time with its unit, such as 30m, 14h or 9d, of at most 365d", text)
+}
+
+func parsePairs(flag string, pairs []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range pairs {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			return nil, fmt.Errorf("%s %q is not NAME=VALUE", flag, pair)
+		}
+		values[strings.TrimSpace(name)] = value
+	}
+	return values, nil
+}
+
+func parseDomain(text string) (string, error) {
+	name, err := dnsname.Parse(text)
+	if err != nil {
+		return "", fmt.Errorf("%q %w", text, err)
+	}
+	return dnsname.Base(name), nil
+}
+
+func (f *simulateFlags) hostedZones() ([]simulate.Zone, error) {
+	var zones []simulate.Zone
+	for i, text := range slices.Concat(f.zones, f.privateZones) {
+		domain, id, hasID := strings.Cut(text, "=")
+		name, err := parseDomain(domain)
+		if err != nil {
+			return nil, err
+		}
+		spec, valid := asProperty("HostedZoneId", id)
+		if hasID && !valid {
+			return nil, fmt.Errorf("%q is not a hosted zone's ID, such as Z0123456789ABCDEFGHIJ", id)
+		}
+		zones = append(zones, simulate.Zone{Name: name, ID: spec.DNS.Default.ZoneID, Private: i >= len(f.zones)})
+	}
+	return zones, nil
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/fatih/color"
+
+	"certwait/internal/phrase"
+	"certwait/internal/simulate"
+)
+
+const actorWidth = len("CloudFormation")
+
+func printStory(w io.Writer, title string, story simulate.Story) {
+	printSection(w, title, story.Setting)
+	for _, act := range story.Acts {
+		fmt.Fprintln(w)
+		printTimeline(w, act.Timeline)
+		printOutcome(w, act)
+	}
+	fmt.Fprintf(w, "\nThe provider's work cost $%.4f at AWS's list prices.\n", story.Dollars)
+}
+
+func printSection(w io.Writer, heading string, items []string) {
+	fmt.Fprintln(w, color.New(color.Bold).Sprint(heading))
+	for _, item := range items {
+		fmt.Fprintln(w, "  "+hanging(item, 2))
+	}
+}
+
+func printTimeline(w io.Writer, lines []simulate.Line) {
+	faint := color.New(color.Faint)
+	timeWidth := len(elapsed(lines[len(lines)-1].At))
+	column := timeWidth + 2 + actorWidth + 2
+	for i, line := range lines {
+		if i > 0 && line.At-lines[i-1].At >= time.Hour {
+			fmt.Fprintln(w, faint.Sprintf("%*s  %s later", timeWidth, "...", phrase.Duration(line.At-lines[i-1].At)))
+		}
+		actor := color.New(color.FgBlue)
+		if line.Actor == simulate.Provider {
+			actor = color.New(color.FgMagenta, color.Bold)
+		}
+		fmt.Fprintf(w, "%s  %s  %s\n", faint.Sprintf("%*s", timeWidth, elapsed(line.At)), actor.Sprintf("%-*s", actorWidth, line.Actor), hanging(line.Text, column))
+		for _, detail := range line.Details {
+			fmt.Fprintf(w, "%*s%s\n", column+2, "", faint.Sprint(hanging(detail, column+2)))
+		}
+	}
+}
+
+// elapsed writes 00:14:05, or 9d 00:14:05 from the second day on.
+func elapsed(d time.Duration) string {
+	clock := time.Time{}.Add(d).Format(time.TimeOnly)
+	if days := d / (24 * time.Hour); days > 0 {
+		return fmt.Sprintf("%dd %s", days, clock)
+	}
+	return clock
+}
+
+func printOutcome(w io.Writer, o simulate.Act) {
+	verdict := color.GreenString("Done after %s: the stack is %s.", phrase.Duration(o.At), o.Status)
+	if len(o.Failures) > 0 {
+		verdict = color.RedString("Failed after %s: the stack is %s.", phrase.Duration(o.At), o.Status)
+	}
+	fmt.Fprintln(w)
+	printSection(w, verdict, o.Failures)
+	var outputs []string
+	for _, output := range o.Outputs {
+		for line := range strings.SplitSeq(output.Name+": "+output.Value, "\n") {
+			outputs = append(outputs, line)
+		}
+	}
+	printList(w, "Certificates", o.Certificates)
+	printList(w, "Records in Route 53", o.Records)
+	printList(w, "Outputs", outputs)
+}
+
+// printList leaves long lines whole, since people copy them.
+func printList(w io.Writer, heading string, items []string) {
+	if len(items) > 0 {
+		printSection(w, heading, nil)
+	}
+	for _, item := range items {
+		fmt.Fprintln(w, "  "+printable(item))
+	}
+}

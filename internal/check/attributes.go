@@ -1,0 +1,81 @@
+package check
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"certwait/internal/phrase"
+	"certwait/internal/props"
+	"certwait/internal/template"
+)
+
+var numberedRecord = regexp.MustCompile(`^(RecordName|RecordValue)[1-9][0-9]*$`)
+
+// Attributes lists what Fn::GetAtt can read of a resource type. RecordName0 and RecordValue0 stand for every number.
+func Attributes(t props.Type) []string {
+	return map[props.Type][]string{
+		props.Certificate:     {"Arn", "CertificateArn", "CertificateStatus"},
+		props.Validation:      {"Arn", "CertificateArn"},
+		props.AppRunnerDomain: {"DomainName", "DNSTarget", "AliasHostedZoneId"},
+		props.Request: {
+			"CertificateArn", "IssuedNames", "ValidationRecords", "RecordName0", "RecordValue0",
+			"RequestedCertificateArn", "RecordsTruncated", "Warnings",
+		},
+	}[t]
+}
+
+// references checks how the template's resources and outputs refer to certwait's.
+func (c *checker) references() {
+	var path []string
+	evaluator := c.template.Evaluator(template.Resolver{GetAtt: func(logicalID, attribute string) any {
+		c.attribute(path, logicalID, attribute)
+		return nil
+	}})
+	var walk func(written any)
+	visit := func(step string, written any) {
+		path = append(path, step)
+		walk(written)
+		path = path[:len(path)-1]
+	}
+	walk = func(written any) {
+		c.requestAsCertificate(path, referent(written))
+		fields := fieldsOf(written)
+		if fields["Fn::GetAtt"] != nil || fields["Fn::Sub"] != nil {
+			evaluator.Evaluate(written)
+			return
+		}
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			visit(key, fields[key])
+		}
+		items, _ := written.([]any)
+		for i, item := range items {
+			visit(strconv.Itoa(i), item)
+		}
+	}
+	for _, section := range []string{"Resources", "Outputs"} {
+		entries := fieldsOf(c.template.Tree[section])
+		for _, name := range slices.Sorted(maps.Keys(entries)) {
+			// A loop's variables look like attributes and logical IDs.
+			if path = []string{section, name}; !strings.HasPrefix(name, "Fn::") {
+				walk(entries[name])
+			}
+		}
+	}
+}
+
+func (c *checker) attribute(path []string, logicalID, attribute string) {
+	resourceType, ours := c.types[logicalID]
+	known := Attributes(resourceType)
+	if ours && !slices.Contains(known, numberedRecord.ReplaceAllString(attribute, "${1}0")) {
+		c.fault(path, "%s has no attribute %s. A %s has %s.", logicalID, phrase.Quote(attribute), resourceType, phrase.List(known, len(known)))
+	}
+}
+
+func (c *checker) requestAsCertificate(path []string, logicalID string) {
+	if key := path[len(path)-1]; c.types[logicalID] == props.Request && strings.HasSuffix(key, "CertificateArn") {
+		c.fault(path, "%s is given !Ref %s, which is not a certificate's ARN. Use its attribute CertificateArn, or RequestedCertificateArn in a %s.", key, logicalID, props.Validation)
+	}
+}

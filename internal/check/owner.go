@@ -1,0 +1,69 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"certwait/internal/props"
+	"certwait/internal/template"
+)
+
+type owner int
+
+const (
+	unrelated owner = iota
+	certwait
+	// namesake is another provider that uses one of certwait's type names.
+	namesake
+)
+
+// What a ServiceToken evaluates to when it is not an ARN.
+const (
+	imported   = "import:"
+	inTemplate = "in this template"
+)
+
+var (
+	certwaitToken = regexp.MustCompile(`^` + imported + `.*(?i:certwait).*-ServiceToken$|:function:[^:]*-on-event(:[^:]*)?$`)
+	providerTypes = []string{"AWS::Lambda::Function", "AWS::Lambda::Alias", "AWS::Lambda::Version", "AWS::Serverless::Function", "AWS::SNS::Topic"}
+)
+
+// Resources returns the template's resources that certwait would be asked to serve.
+func Resources(t *template.Template) []template.Resource {
+	return slices.DeleteFunc(slices.Clone(t.Resources), func(r template.Resource) bool { return ownerOf(t, r) != certwait })
+}
+
+func ownerOf(t *template.Template, r template.Resource) owner {
+	if !strings.HasPrefix(r.Type, "Custom::") && r.Type != "AWS::CloudFormation::CustomResource" {
+		return unrelated
+	}
+	token, ownType := tokenOf(t, r), slices.Contains(props.Types, props.Type(r.Type))
+	switch {
+	case ownType && token == inTemplate:
+		return namesake
+	case ownType, certwaitToken.MatchString(token):
+		return certwait
+	}
+	return unrelated
+}
+
+// tokenOf sketches the ServiceToken, with a parameter's default or else its name in the place of its value.
+func tokenOf(t *template.Template, r template.Resource) string {
+	sketch := func(name string) any {
+		resource := fieldsOf(fieldsOf(t.Tree["Resources"])[name])
+		if kind, _ := resource["Type"].(string); slices.Contains(providerTypes, kind) {
+			return inTemplate
+		}
+		if value, _ := fieldsOf(fieldsOf(t.Tree["Parameters"])[name])["Default"].(string); value != "" {
+			return value
+		}
+		return strings.ReplaceAll(name, ":", "")
+	}
+	token, _ := t.Evaluator(template.Resolver{
+		Ref:         sketch,
+		GetAtt:      func(logicalID, _ string) any { return sketch(logicalID) },
+		ImportValue: func(name string) any { return imported + name },
+	}).Evaluate(fieldsOf(r.Properties)["ServiceToken"]).(string)
+	return token
+}
