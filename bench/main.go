@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"time"
 )
@@ -84,9 +85,9 @@ func waitAtOnce(ctx context.Context, providers []provider, runs uint) (map[lagKe
 		failure error
 	)
 	lags := map[lagKey][]time.Duration{}
-	// Processes that all started together would hold one another up.
-	turn := time.Tick(500 * time.Millisecond)
-	for _, issueAfter := range issuanceTimes {
+	// Processes that all started together would hold one another up. The longest waits go first, to end sooner.
+	turn := time.Tick(2 * time.Second)
+	for _, issueAfter := range slices.Backward(issuanceTimes) {
 		for range runs {
 			for _, p := range providers {
 				<-turn
