@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"certwait/internal/scenario"
+	"certwait/internal/sim/cloudformation"
+	"certwait/internal/status"
+	"certwait/internal/template"
+)
+
+// stageWithRequest returns a stage on which the stack shop has been waiting for its customer for ten minutes.
+func stageWithRequest(t *testing.T) *scenario.Stage {
+	t.Helper()
+	stage := scenario.New(scenario.Options{Seed: 1})
+	t.Cleanup(stage.Close)
+	stage.DNS.HostOutside("customer.example")
+	_, installErr := stage.Install("us-east-1", nil)
+	shop, readErr := template.Read(strings.NewReader(`
+Resources:
+  Request:
+    Type: Custom::CertificateRequest
+    Properties: {ServiceToken: !ImportValue certwait-ServiceToken, DomainName: shop.customer.example}`))
+	if err := errors.Join(installErr, readErr); err != nil {
+		t.Fatal(err)
+	}
+	at := cloudformation.Address{Account: scenario.Account, Region: "us-east-1", Name: "shop"}
+	if _, err := stage.CloudFormation.Deploy(cloudformation.Deployment{Stack: at, Template: shop}); err != nil {
+		t.Fatal(err)
+	}
+	stage.Clock.Advance(10 * time.Minute)
+	return stage
+}
+
+func TestStatusCommand(t *testing.T) {
+	for name, tc := range map[string]struct {
+		args          string
+		abort         bool
+		prints, fails string
+	}{
+		"a watched request is fine":          {prints: "shop / Request: PENDING_VALIDATION\n"},
+		"an aborted watch is exit code 1":    {abort: true, prints: "PENDING_VALIDATION, NO WATCH\n", fails: notFine.Error()},
+		"JSON has the same exit code":        {args: "--json", abort: true, prints: `"unwatched": true`, fails: notFine.Error()},
+		"the resolver can be off":            {args: "--resolver off", prints: "; unknown\n"},
+		"more regions are searched":          {args: "--also-in eu-west-1,eu-west-2", prints: "from eu-west-1, eu-west-2 and us-east-1."},
+		"a missing provider cannot be read":  {args: "--provider-stack other", fails: "no provider stack other"},
+		"the argument is what is looked for": {args: "typo", fails: "no stack typo"},
+		"two arguments are refused":          {args: "shop other", fails: "at most 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			stage := stageWithRequest(t)
+			if tc.abort {
+				if err := stage.StepFunctions.Abort(stage.Running()[0].ARN); err != nil {
+					t.Fatal(err)
+				}
+				stage.Clock.Advance(time.Minute)
+			}
+			cmd := statusCommand(func(_ context.Context, resolver string) (status.Source, error) {
+				source := status.Source{AWS: stage.AWS(stage.IAM.Person(scenario.Account), "us-east-1"), Clock: stage.Clock}
+				if resolver != "off" {
+					source.Resolver = stage.DNS
+				}
+				return source, nil
+			})
+			var out strings.Builder
+			cmd.SetOut(&out)
+			cmd.SetErr(io.Discard)
+			cmd.SetArgs(append([]string{}, strings.Fields(tc.args)...))
+			var err error
+			stage.Clock.Do(func() { err = cmd.ExecuteContext(t.Context()) })
+			if (err != nil) != (tc.fails != "") || !strings.Contains(fmt.Sprint(err), tc.fails) {
+				t.Errorf("error = %v, want %q", err, tc.fails)
+			}
+			if !strings.Contains(out.String(), tc.prints) || strings.Contains(out.String(), "\x1b") {
+				t.Errorf("want %q and no colour in:\n%s", tc.prints, &out)
+			}
+		})
+	}
+}
