@@ -1,0 +1,110 @@
+//go:build live
+
+package livetest
+
+import (
+	"context"
+	_ "embed"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"certwait/examples"
+	"certwait/internal/certs"
+)
+
+const (
+	cloudFrontRegion = "us-east-1"
+	// go test's own time-out skips the clean-up, so the checks end well before it.
+	workingTime = 80 * time.Minute
+	neededTime  = 170 * time.Minute
+)
+
+//go:embed testdata/network.yaml
+var networkTemplate string
+
+// live is one run.
+type live struct {
+	settings
+	*account
+	// other has the second zone, or is nil.
+	other *account
+	acm   certs.Client
+	// provider and network are those stacks' outputs.
+	provider, network map[string]string
+	serviceRole       string
+}
+
+func TestLive(t *testing.T) {
+	l := &live{settings: readSettings(t)}
+	if end, limited := t.Deadline(); limited && time.Until(end) < neededTime {
+		t.Fatal("Run this with -timeout 3h, as make live-test does: a time-out would leave everything behind.")
+	}
+	l.announceLeftOut(t)
+	t.Cleanup(func() { l.announceLeftOut(t) })
+
+	// The first interrupt starts the clean-up, and a second one ends the process.
+	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	ctx, cancel := context.WithTimeout(ctx, workingTime)
+	defer cancel()
+
+	l.prepare(ctx, t)
+	// Not t.Parallel, which would run only as many at once as there are processors.
+	var running sync.WaitGroup
+	for name, check := range l.checks() {
+		running.Go(func() { t.Run(name, func(t *testing.T) { check(ctx, t) }) })
+	}
+	running.Wait()
+	l.checkNoExecutionFailed(t.Context(), t)
+}
+
+func (l *live) prepare(ctx context.Context, t *testing.T) {
+	l.account = openAccount(ctx, t, l.zone, l.id)
+	l.acm = certs.New(l.cfg)
+	if l.otherZone != "" {
+		l.other = openAccount(ctx, t, l.otherZone, l.id, config.WithSharedConfigProfile(l.otherProfile), config.WithRegion(l.cfg.Region))
+		l.removeCertificatesAtEnd(t, l.other.domain)
+	}
+	l.removeCertificatesAtEnd(t, l.domain)
+	l.provider = l.deployProvider(ctx, t)
+	l.serviceRole = l.stack(t, l.id+"-role").create(ctx, t, deployment{template: l.example(t, "service-role")})["RoleArn"]
+	l.network = l.stack(t, l.id+"-network").create(ctx, t, deployment{template: networkTemplate})
+}
+
+func (l *live) checks() map[string]func(context.Context, *testing.T) {
+	checks := map[string]func(context.Context, *testing.T){
+		"load-balancer": l.loadBalancer, "existing-certificate": l.existingCertificate, "cloudfront": l.cloudFront,
+		"customer-domain": l.customerDomain, "customer-cloudfront": l.customerCloudFront, "wait-handle": l.waitHandle,
+	}
+	if l.service != "" {
+		checks["app-runner"] = l.appRunner
+	}
+	if l.other != nil {
+		checks["central-dns"] = l.centralDNS
+	}
+	return checks
+}
+
+// example returns an example that imports from this run's provider, and from no other.
+func (l *live) example(t *testing.T, name string) string {
+	t.Helper()
+	data, err := examples.Templates.ReadFile(name + ".yaml")
+	must(t, err)
+	text := strings.ReplaceAll(string(data), "!ImportValue certwait-", "!ImportValue "+l.id+"-")
+	if strings.Count(text, "ImportValue") != strings.Count(text, "!ImportValue "+l.id+"-") {
+		t.Fatalf("%s.yaml has an import that the test cannot point at its own provider", name)
+	}
+	return text
+}
+
+// onNetwork returns the parameters of an example with a load balancer.
+func (l *live) onNetwork(key, value string) map[string]string {
+	return map[string]string{key: value, "Subnets": l.network["Subnets"], "SecurityGroups": l.network["SecurityGroup"]}
+}
