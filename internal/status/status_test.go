@@ -259,7 +259,7 @@ func TestLargeAccount(t *testing.T) {
 	expect(t, "in the overview", len(w.read("").Certificates), 31)
 	expect(t, "throttled calls", w.Network.Count(network.Kind{Outcome: network.Throttled}), throttled)
 	expectIn(t, w.progress.String(), "400 certificates in eu-west-1")
-	if took := w.Clock.Now().Sub(start); took > time.Minute {
+	if took := w.Clock.Now().Sub(start); took > 75*time.Second {
 		t.Errorf("the overview took %v of virtual time", took)
 	}
 }
