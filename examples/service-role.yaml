@@ -19,6 +19,10 @@ Resources:
               - Effect: Allow
                 Action: lambda:InvokeFunction
                 Resource: !ImportValue certwait-ServiceToken
+              # For a template with a transform, such as SAM's.
+              - Effect: Allow
+                Action: cloudformation:CreateChangeSet
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:aws:transform/*
         # What the stacks' other resources need. Replace it with what yours do.
         - PolicyName: resources
           PolicyDocument:

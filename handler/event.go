@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-lambda-go/cfn"
@@ -29,7 +30,7 @@ func decode(payload []byte) (envelope, error) {
 	var in envelope
 	if err := json.Unmarshal(payload, &in); err != nil {
 		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return in, fmt.Errorf("its field %s is a JSON %s", phrase.Quote(mistyped.Field), phrase.Cut(mistyped.Value, 40))
+			return in, fmt.Errorf("its field %s is a JSON %s", phrase.Quote(strings.TrimPrefix(mistyped.Field, "Event.")), phrase.Cut(mistyped.Value, 40))
 		}
 		return in, errors.New("it is not JSON")
 	}

@@ -7,6 +7,7 @@
 package certificate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -64,8 +65,8 @@ func (c *Tracked) Worker(t *runner.Turn) validation.Worker { return c.DNS.In(t, 
 // Request asks ACM for the certificate, with m's lease if it has one.
 func (c *Tracked) Request(ctx context.Context, t *runner.Turn, m marks.Marks) error {
 	if t.Expired() {
-		return job.Faultf("The deadline passed before certwait could request the certificate.").
-			Fixf("Deploy again, with a longer Timeout and ServiceTimeout if they are set.")
+		return cmp.Or(t.Trouble(), job.Faultf("The deadline passed before certwait could request the certificate.").
+			Fixf("Deploy again, with a longer Timeout and ServiceTimeout if they are set."))
 	}
 	m.StackID, m.LogicalID, m.Requested = t.Event.StackID, t.Event.LogicalID, t.Event.Sent
 	arn, err := t.Certs.Request(ctx, c.Spec, m, t.Event.Key())

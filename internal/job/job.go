@@ -43,6 +43,8 @@ type Job struct {
 
 	Throttles    int       `json:"throttles,omitempty"`
 	FailingSince time.Time `json:"failingSince,omitzero"`
+	// Trouble is the error of the step before, which is being retried.
+	Trouble *Fault `json:"trouble,omitempty"`
 }
 
 // Phase is a phase by name, with its own state.

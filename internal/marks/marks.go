@@ -94,7 +94,10 @@ func (m Marks) BelongTo(e job.Event) bool {
 }
 
 // Supersede reports whether an event that CloudFormation sent after e has already changed the certificate.
-func (m Marks) Supersede(e job.Event) bool { return m.Updated.After(e.Sent) }
+func (m Marks) Supersede(e job.Event) bool {
+	// The time of an event that came late is cut to whole seconds.
+	return m.Updated.Sub(e.Sent) >= time.Second
+}
 
 const requestPrefix = "request:"
 

@@ -19,69 +19,53 @@ const (
 	undecided
 )
 
-// standing is what a certificate's tags tell a sweep.
+// standing is what a certificate's tags tell the sweep of an event.
 type standing int
 
 const (
-	// Another resource's, or already on its way out.
-	unrelated standing = iota
-	// An earlier event asked for it, and CloudFormation moved on before any reply handed it over.
-	neverDelivered
-	// A reply handed it over, though perhaps just after CloudFormation had cancelled.
+	// Another resource's, already on its way out, or long in its stack's hands.
+	settledElsewhere standing = iota
+	// A reply handed it over before the event came, though perhaps just after CloudFormation had cancelled.
 	delivered
-	// Its event seems to be later than the sweep's.
+	// An earlier event asked for it, and CloudFormation moved on before any reply handed it over.
+	abandoned
+	// Likewise, unless the two events' times, which are close, are in the wrong order.
+	probablyAbandoned
+	// A later event asked for it, or an earlier one that this event overtook.
 	later
 )
 
-// No stack operation lasts this long, so the stack has taken an older certificate that was delivered.
+// No stack operation lasts this long.
 const longestOperation = 48 * time.Hour
 
 func standingOf(m marks.Marks, e job.Event) standing {
-	switch {
-	case !m.BelongTo(e) || !m.Retiring.IsZero():
-		return unrelated
-	case m.Requested.After(e.Sent):
-		return later
-	case m.Delivered.IsZero() || m.Delivered.After(e.Received):
-		return neverDelivered
+	handedOver := !m.Delivered.IsZero() && !m.Delivered.After(e.Received)
+	switch age := e.Sent.Sub(m.Requested); {
+	case !m.BelongTo(e) || !m.Retiring.IsZero() || (handedOver && age > longestOperation):
+		return settledElsewhere
+	case handedOver:
+		return delivered
+	case age > job.SentAccuracy:
+		return abandoned
+	case age >= 0:
+		return probablyAbandoned
 	}
-	return delivered
+	return later
 }
 
 func (p *sweep) judge(ctx context.Context, t *runner.Turn, c certs.Marked) (verdict, error) {
 	id, standing := c.Marks.PhysicalID(c.ARN), standingOf(c.Marks, t.Event)
 	switch {
-	case standing == unrelated || slices.Contains(p.Keep, id) || slices.Contains(p.Keep, c.ARN):
+	case standing == settledElsewhere || slices.Contains(p.Keep, id) || slices.Contains(p.Keep, c.ARN):
 		return wanted, nil
 	case p.Lineage != "":
 		return leftoverIf(id == p.Lineage), nil
 	case id == t.Event.PhysicalID:
 		return wanted, nil
-	case standing == neverDelivered:
+	case standing == abandoned:
 		return leftover, nil
-	case standing == delivered && t.Event.Sent.Sub(c.Marks.Requested) < longestOperation:
-		return ignoredByStack(ctx, t, id, c.Marks.Requested)
-	case standing == later && p.Overtaken:
-		return unclaimed(ctx, t, id)
 	}
-	return wanted, nil
-}
-
-func leftoverIf(condition bool) verdict {
-	if condition {
-		return leftover
-	}
-	return wanted
-}
-
-// ignoredByStack tells a reply that came too late from a retained certificate. It takes proof: the operation failed, and no event names the ID.
-func ignoredByStack(ctx context.Context, t *runner.Turn, id string, requested time.Time) (verdict, error) {
-	history, err := t.Stacks.ResourceHistory(ctx, t.Event, requested.Add(-time.Hour))
-	return leftoverIf(history.FailedAt(requested.Add(time.Second)) && !history.Names(id)), err
-}
-
-// unclaimed tells the certificate of an overtaken Create from that of a new deployment, which the stack is waiting for or has taken.
-func unclaimed(ctx context.Context, t *runner.Turn, id string) (verdict, error) {
+	// The tags cannot tell, so the stack has to: it names every ID that it ever took.
 	resource, err := t.Stacks.Resource(ctx, t.Event)
 	switch {
 	case err != nil || resource.PhysicalID == id:
@@ -89,6 +73,15 @@ func unclaimed(ctx context.Context, t *runner.Turn, id string) (verdict, error) 
 	case resource.Status.Busy() && !resource.Removed():
 		return undecided, nil
 	}
-	history, err := t.Stacks.ResourceHistory(ctx, t.Event, t.Event.Sent)
-	return leftoverIf(!history.Names(id)), err
+	history, err := t.Stacks.ResourceHistory(ctx, t.Event, c.Marks.Requested.Add(-time.Hour))
+	// A Delete with an unknown ID shows by itself that a Create was cancelled. Elsewhere it takes the history to.
+	cancelled := standing == probablyAbandoned || (standing == later && t.Event.Operation == job.Delete) || history.FailedSince(c.Marks.Requested)
+	return leftoverIf(cancelled && !history.Names(id)), err
+}
+
+func leftoverIf(condition bool) verdict {
+	if condition {
+		return leftover
+	}
+	return wanted
 }

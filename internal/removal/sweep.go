@@ -32,8 +32,6 @@ type sweep struct {
 	Scopes []Scope `json:"scopes"`
 	// Keep holds physical IDs and ARNs that are not leftovers.
 	Keep []string `json:"keep,omitempty"`
-	// Overtaken is set for a Delete, whose Create may come after it.
-	Overtaken bool `json:"overtaken,omitempty"`
 	// Lineage, if set, is a deleted request's physical ID, and the sweep is for its certificates alone.
 	Lineage string    `json:"lineage,omitempty"`
 	LookAt  time.Time `json:"lookAt,omitzero"`

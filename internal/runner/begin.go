@@ -48,7 +48,7 @@ func (r *Runner) Begin(ctx context.Context, e job.Event, timeout time.Duration, 
 		// It may be a repeat, so nothing is touched. Starting the execution will tell.
 		return t.start(ctx)
 	}
-	if t.linger(ctx, first).repeatable {
+	if t.linger(ctx, first).repeatable && len(t.job.Notices) == 0 {
 		return t.answerNow(ctx)
 	}
 	return t.start(ctx)

@@ -77,6 +77,9 @@ func (t *Turn) Answered() bool { return t.job.Answered }
 // Throttled reports whether AWS throttled the step before this one.
 func (t *Turn) Throttled() bool { return t.job.Throttles > 0 }
 
+// Trouble returns the error that the step before this one ended in, or nil.
+func (t *Turn) Trouble() *job.Fault { return t.job.Trouble }
+
 // JobName returns the name that the job's executions begin with.
 func (t *Turn) JobName() string { return t.job.Name }
 

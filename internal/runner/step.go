@@ -77,7 +77,7 @@ func (t *Turn) guard(run func() (Result, error)) (result Result, err error) {
 func (t *Turn) judge(ctx context.Context, phase Phase, result Result, err error) Result {
 	j := t.job
 	if err == nil {
-		j.Throttles, j.FailingSince = 0, time.Time{}
+		j.Throttles, j.FailingSince, j.Trouble = 0, time.Time{}, nil
 		if result.waiting != "" && t.Expired() {
 			return t.concede(phase, t.overdue(ctx, phase, result.waiting))
 		}
@@ -89,13 +89,14 @@ func (t *Turn) judge(ctx context.Context, phase Phase, result Result, err error)
 	j.FailingSince = cmp.Or(j.FailingSince, t.Now())
 	fault := awsconn.Explain(err)
 	if t.worthRetrying(err, fault) {
+		j.Trouble = fault
 		t.Log.Warn("will try again", "error", fault.Cause)
 		return Wait("%s", cmp.Or(j.Waiting, "AWS to answer"))
 	}
 	if _, panicked := errors.AsType[panicError](err); panicked || j.Answered {
 		j.Failure = fault.Error()
 	}
-	j.Throttles, j.FailingSince = 0, time.Time{}
+	j.Throttles, j.FailingSince, j.Trouble = 0, time.Time{}, nil
 	return t.concede(phase, fault)
 }
 

@@ -73,15 +73,15 @@ func (s *Stage) unanswered() (broken []string) {
 	return broken
 }
 
-// holdings are the physical IDs that stacks have now, and those that a policy retained.
-type holdings struct{ live, retained map[string]bool }
+// holdings are the physical IDs that stacks have now, those of them that a stack has tried to delete, and those that a policy retained.
+type holdings struct{ live, deleting, retained map[string]bool }
 
 func (s *Stage) holdings() holdings {
-	h := holdings{map[string]bool{}, map[string]bool{}}
+	h := holdings{map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	for _, stack := range s.CloudFormation.Stacks() {
 		for _, r := range stack.Resources {
 			if r.Function != "" && !strings.HasPrefix(r.Status, "DELETE_COMPLETE") && r.Type != "Custom::CertificateValidation" {
-				h.live[r.PhysicalID] = true
+				h.live[r.PhysicalID], h.deleting[r.PhysicalID] = true, strings.HasPrefix(r.Status, "DELETE_")
 			}
 		}
 		for _, r := range stack.Retained {
@@ -119,7 +119,7 @@ func (s *Stage) lost() (broken []string) {
 		}
 	}
 	for id, c := range newest {
-		if (held.live[id] || held.retained[id]) && c.DeletedBy != "" {
+		if (held.live[id] || held.retained[id]) && !held.deleting[id] && c.DeletedBy != "" {
 			broken = append(broken, "nothing lost: certwait deleted "+c.ARN+", which a stack has or retained")
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,8 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	// The SDK makes much short-lived garbage.
+	debug.SetGCPercent(400)
 	os.Exit(m.Run())
 }
 
@@ -78,7 +81,8 @@ func (p *player) operate(stack, template, properties string) {
 	}
 	fate := p.pick("fate", "finish", "finish", "roll back", "cancel", "delete")
 	if fate == "roll back" {
-		p.say("break Other %s", p.pick("broken", "Create", "Update"))
+		p.say("break Other Create")
+		p.say("break Other Update")
 	}
 	p.say("start %s %s Version=%d %s", stack, template, len(p.lines), properties)
 	if fate == "cancel" || fate == "delete" {
@@ -86,6 +90,7 @@ func (p *player) operate(stack, template, properties string) {
 		p.say("%s %s", fate, stack)
 	}
 	p.say("rest %s", stack)
+	p.say("unbreak")
 }
 
 // settle gives the provider time to tidy up, and checks the promises.
@@ -94,8 +99,7 @@ func (p *player) settle() {
 	p.awaitAllAtRest()
 	p.require(p.checkPromises())
 	for _, stack := range p.CloudFormation.Stacks() {
-		// A story's own `break` can hit a rollback too.
-		if strings.HasSuffix(stack.Status, "_FAILED") && !strings.Contains(stack.Reason, "Other") {
+		if strings.HasSuffix(stack.Status, "_FAILED") {
 			p.require(fmt.Errorf("%s is stuck in %s: %s", stack.Name, stack.Status, stack.Reason))
 		}
 		if arn := stack.Resources["Cert"].PhysicalID; isLive(stack) && arn != "" {

@@ -32,6 +32,10 @@ var stackCommands = map[string]command{
 		s.CloudFormation.FailNext(args[0], cloudformation.Action(args[1]), "the story says so")
 		return nil
 	},
+	"unbreak": func(s *story, _ []string) error {
+		s.CloudFormation.ClearFailures()
+		return nil
+	},
 	"slow": func(s *story, args []string) error {
 		d, err := parseDuration(args[1])
 		s.CloudFormation.SetDuration(args[0], d)

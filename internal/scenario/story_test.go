@@ -141,8 +141,7 @@ func (s *story) checkPromises() error {
 		}
 	}
 	for _, denial := range s.IAM.Denials() {
-		// A certificate that is gone has no tag for the policy's condition to match.
-		if c, _ := s.ACM.Certificate(denial.Resource); !c.Deleted() && !s.allowed["denials"] {
+		if !s.isGone(denial.Resource) && !s.allowed["denials"] {
 			broken = append(broken, fmt.Sprintf("IAM denied %s %s on %s", denial.Principal, denial.Action, denial.Resource))
 		}
 	}
@@ -150,6 +149,16 @@ func (s *story) checkPromises() error {
 		return errors.New(strings.Join(broken, "\n"))
 	}
 	return nil
+}
+
+// isGone excuses a denial: a deleted certificate has no tag for a condition to match, and a deleted stack's role trusts nobody.
+func (s *story) isGone(arn string) bool {
+	c, _ := s.ACM.Certificate(arn)
+	return c.Deleted() || slices.ContainsFunc(s.CloudFormation.Stacks(), func(stack cloudformation.Stack) bool {
+		return slices.ContainsFunc(stack.Events, func(e cloudformation.Event) bool {
+			return e.Type == "AWS::IAM::Role" && e.Status == "DELETE_COMPLETE" && strings.HasSuffix(arn, "/"+e.PhysicalID)
+		})
+	})
 }
 
 // transcript is the end of the timeline, with the provider's log woven in.

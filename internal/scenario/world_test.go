@@ -53,7 +53,6 @@ var worldCommands = map[string]command{
 		return nil
 	},
 	"sabotage": (*story).sabotage,
-	"stumble":  (*story).stumble,
 }
 
 func (s *story) setFaults(names []string, on bool) error {
@@ -241,7 +240,7 @@ func (s *story) sabotage(args []string) error {
 }
 
 // stumble fails the first use of each operation after each event, retries included, so that every phase gets stored.
-func (s *story) stumble([]string) error {
+func (s *story) stumble() {
 	failed := map[string]bool{}
 	s.Network.Hook = func(p network.Point) {
 		key := fmt.Sprint(len(s.CloudFormation.Exchanges()), p.Service, p.Operation)
@@ -250,5 +249,4 @@ func (s *story) stumble([]string) error {
 			s.Network.FailNext(p.Service, p.Operation, 3, &cloud.Error{Status: http.StatusInternalServerError, Code: "InternalFailure"})
 		}
 	}
-	return nil
 }

@@ -60,17 +60,10 @@ func (h History) Names(physicalID string) bool {
 	return slices.ContainsFunc(h, func(e Event) bool { return e.PhysicalID == physicalID })
 }
 
-// FailedAt reports whether the Create or Update that had begun by t ended in failure, as a cancelled one does.
-func (h History) FailedAt(t time.Time) bool {
-	began := slices.IndexFunc(h, func(e Event) bool {
-		return (e.Status == "CREATE_IN_PROGRESS" || e.Status == "UPDATE_IN_PROGRESS") && !e.Time.After(t)
-	})
-	for i := began - 1; i >= 0; i-- {
-		if !h[i].Status.Busy() {
-			return h[i].Status.Failed()
-		}
-	}
-	return false
+// FailedSince reports whether the history reaches back to t, and an operation has failed or been cancelled since.
+func (h History) FailedSince(t time.Time) bool {
+	return len(h) > 0 && h[len(h)-1].Time.Before(t.Add(job.SentAccuracy)) &&
+		slices.ContainsFunc(h, func(e Event) bool { return e.Status.Failed() && e.Time.After(t.Add(-job.SentAccuracy)) })
 }
 
 // Abandoned reports whether CloudFormation has stopped waiting for the answer to e. It tells a provider nothing when it cancels.

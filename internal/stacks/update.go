@@ -35,16 +35,12 @@ func (c Client) Updater(ctx context.Context, roleARN, stackID string) (Updater, 
 func (u Updater) Check(ctx context.Context, stack Stack) error {
 	_, err := u.client.Describe(ctx, stack.ID)
 	if awsconn.Denied(err) {
-		fault := roleDenied(stack, err)
+		fault := job.Faultf("The resume role has no right to stack %s: %s", stack.Name, awsconn.Message(err)).
+			Fixf("Allow it cloudformation:DescribeStacks and cloudformation:UpdateStack on that stack.")
 		fault.Patience = awsconn.NewRolePatience
 		return fault
 	}
 	return err
-}
-
-func roleDenied(stack Stack, err error) *job.Fault {
-	return job.Faultf("The resume role has no right to stack %s: %s", stack.Name, awsconn.Message(err)).
-		Fixf("Allow it cloudformation:DescribeStacks and cloudformation:UpdateStack on that stack.")
 }
 
 // SetParameter starts an update that changes one parameter and nothing else. Repeating it with the same token does nothing.
@@ -74,7 +70,8 @@ func (u Updater) SetParameter(ctx context.Context, stack Stack, name, value, tok
 	case says(err, "can not be updated"):
 		return ErrBusy
 	case awsconn.Denied(err):
-		return roleDenied(stack, err)
+		return job.Faultf("The update of stack %s was denied: %s", stack.Name, awsconn.Message(err)).
+			Fixf("Give the role in that message, the resume role or the stack's service role, the right that it names.")
 	}
 	return err
 }

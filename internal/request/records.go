@@ -1,7 +1,3 @@
-// Package request holds the phases of Custom::CertificateRequest:
-//
-//	check → (review →) order → records → reply → watch ⇄ request-again
-//	                                             watch → signal → resume → follow
 package request
 
 import (
@@ -17,82 +13,6 @@ import (
 	"certwait/internal/runner"
 	"certwait/internal/validation"
 )
-
-// Phases names this package's phases.
-var Phases = runner.Phases{
-	"check": (*check)(nil), "review": (*review)(nil), "order": (*order)(nil), "records": (*records)(nil),
-	"watch": (*watch)(nil), "request-again": (*requestAgain)(nil), "signal": (*signal)(nil),
-	"resume": (*resume)(nil), "follow": (*follow)(nil),
-}
-
-// Start returns the first phase of a Create, or of an Update from old.
-func Start(_ job.Event, spec props.Spec, old *props.Spec) runner.Phase {
-	return &check{opening{Tracked: certificate.Track(spec, old)}}
-}
-
-// opening is the state of the phases before the reply.
-type opening struct {
-	certificate.Tracked
-	// First is the ARN of the lineage's first certificate.
-	First string `json:"first,omitempty"`
-	// InUse is the certificate that Resume.Value names.
-	InUse      string   `json:"inUse,omitempty"`
-	InUseNames []string `json:"inUseNames,omitempty"`
-	Warnings   []string `json:"warnings,omitempty"`
-}
-
-// review decides whether an Update keeps the lineage or replaces it.
-type review struct{ opening }
-
-func (p *review) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
-	p.First = marks.FirstARN(t.Event.PhysicalID)
-	if !props.IsCertificateARN(p.First) {
-		return p.replace(), nil
-	}
-	p.Seen = true
-	live, err := p.newest(ctx, t)
-	switch {
-	case errors.Is(err, certs.ErrNotFound):
-		if p.UnlessStale(t, err) == nil {
-			return runner.Wait("ACM to confirm that the certificate is gone"), nil
-		}
-		p.Previous.Lost = true
-	case err != nil:
-		return runner.Result{}, err
-	case live.Status.Dead() && !curable(live, p.Spec):
-		p.Previous.Lost = true
-	case live.Status == certs.Pending && (len(live.Names) == 0 || (live.Method != p.Spec.Method && t.Now().Sub(live.Created) < time.Minute)):
-		return runner.Wait("ACM to describe the certificate that was just requested again"), nil
-	case certificate.Matches(live, p.Spec):
-		p.ARN, p.Absence = live.ARN, certs.Absence{}
-		return runner.Next(&records{opening: p.opening, RestoreUntil: t.Now().Add(certificate.RestorePatience)}), nil
-	}
-	return p.replace(), nil
-}
-
-func (p *review) newest(ctx context.Context, t *runner.Turn) (certs.Certificate, error) {
-	// The lineage has the old main name, unless this is the rollback of an Update that changed it.
-	for _, name := range []string{p.Spec.MainName(), p.Previous.Scope.MainName} {
-		members, err := t.Certs.Lineage(ctx, t.Event, p.First, name)
-		if err != nil {
-			return certs.Certificate{}, err
-		} else if len(members) > 0 {
-			return t.Certs.Describe(ctx, members[len(members)-1].ARN)
-		}
-	}
-	return certs.Certificate{}, certs.ErrNotFound
-}
-
-func (p *review) replace() runner.Result {
-	p.Follow("")
-	p.Previous.OnlyValueChanged = false
-	return runner.Next(&order{p.opening})
-}
-
-// curable reports whether the watch can request a dead certificate again, with the same records.
-func curable(live certs.Certificate, spec props.Spec) bool {
-	return (live.Status == certs.TimedOut || live.RefusedByCAA()) && (live.HasAllRecords || spec.Method != props.ByDNS)
-}
 
 // order requests the first certificate of a lineage.
 type order struct{ opening }

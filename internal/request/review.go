@@ -1,0 +1,66 @@
+package request
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"certwait/internal/certificate"
+	"certwait/internal/certs"
+	"certwait/internal/marks"
+	"certwait/internal/props"
+	"certwait/internal/runner"
+)
+
+// review decides whether an Update keeps the lineage or replaces it.
+type review struct{ opening }
+
+func (p *review) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	p.First = marks.FirstARN(t.Event.PhysicalID)
+	if !props.IsCertificateARN(p.First) {
+		return p.replace(), nil
+	}
+	p.Seen = true
+	live, err := p.newest(ctx, t)
+	switch {
+	case errors.Is(err, certs.ErrNotFound):
+		if p.UnlessStale(t, err) == nil {
+			return runner.Wait("ACM to confirm that the certificate is gone"), nil
+		}
+		p.Previous.Lost = true
+	case err != nil:
+		return runner.Result{}, err
+	case live.Status.Dead() && !curable(live, p.Spec):
+		p.Previous.Lost = true
+	case live.Status == certs.Pending && (len(live.Names) == 0 || (live.Method != p.Spec.Method && t.Now().Sub(live.Created) < time.Minute)):
+		return runner.Wait("ACM to describe the certificate that was just requested again"), nil
+	case certificate.Matches(live, p.Spec):
+		p.ARN, p.Absence = live.ARN, certs.Absence{}
+		return runner.Next(&records{opening: p.opening, RestoreUntil: t.Now().Add(certificate.RestorePatience)}), nil
+	}
+	return p.replace(), nil
+}
+
+func (p *review) newest(ctx context.Context, t *runner.Turn) (certs.Certificate, error) {
+	// The lineage has the old main name, unless this is the rollback of an Update that changed it.
+	for _, name := range []string{p.Spec.MainName(), p.Previous.Scope.MainName} {
+		members, err := t.Certs.Lineage(ctx, t.Event, p.First, name)
+		if err != nil {
+			return certs.Certificate{}, err
+		} else if len(members) > 0 {
+			return t.Certs.Describe(ctx, members[len(members)-1].ARN)
+		}
+	}
+	return certs.Certificate{}, certs.ErrNotFound
+}
+
+func (p *review) replace() runner.Result {
+	p.Follow("")
+	p.Previous.OnlyValueChanged = false
+	return runner.Next(&order{p.opening})
+}
+
+// curable reports whether the watch can request a dead certificate again, with the same records.
+func curable(live certs.Certificate, spec props.Spec) bool {
+	return (live.Status == certs.TimedOut || live.RefusedByCAA()) && (live.HasAllRecords || spec.Method != props.ByDNS)
+}

@@ -1,0 +1,56 @@
+//go:build exhaustive
+
+package scenario
+
+import (
+	"testing"
+
+	"certwait/internal/sim/lambda"
+	"certwait/internal/sim/network"
+)
+
+// These take minutes, so `make test-exhaustive` runs them and `make test` does not.
+
+// TestCrashes kills the function at every call of every lifecycle, which must end as it would have without.
+func TestCrashes(t *testing.T) {
+	t.Parallel()
+	for _, name := range storiesIn(t, "lifecycles") {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			kill := func(_ *story, p network.Point) { lambda.Running(p.Context).Kill() }
+			atEveryPoint(t, "lifecycles/"+name, kill, func(t *testing.T, prepare func(*story)) {
+				play(t, readStory(t, "lifecycles/"+name), 1, prepare)
+			})
+		})
+	}
+}
+
+// keepPromises tells a story as far as it goes. Its expectations may not hold, but the promises must.
+func keepPromises(t *testing.T, name string, prepare func(*story)) {
+	archive := readStory(t, name)
+	script := string(archive.Comment)
+	archive.Comment = nil
+	play(t, archive, 1, func(s *story) {
+		prepare(s)
+		_ = s.tell(script)
+	})
+}
+
+func TestPanics(t *testing.T) {
+	t.Parallel()
+	strike := func(s *story, _ network.Point) {
+		s.allowed["alarms"] = true
+		panic("at this point")
+	}
+	atEveryPoint(t, "lifecycles/certificate", strike, func(t *testing.T, prepare func(*story)) {
+		keepPromises(t, "lifecycles/certificate", prepare)
+	})
+}
+
+func TestLoadOf2000(t *testing.T) {
+	t.Parallel()
+	few, many := underLoad(t, 200), underLoad(t, 2000)
+	if many.callsEach > 1.5*few.callsEach {
+		t.Errorf("a certificate takes %.1f calls among 2,000, and %.1f among 200", many.callsEach, few.callsEach)
+	}
+}
