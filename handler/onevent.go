@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"runtime/debug"
 
 	"certwait/internal/job"
 	"certwait/internal/props"
@@ -23,10 +22,8 @@ func (h *Handler) OnEvent(ctx context.Context, payload json.RawMessage) (err err
 	now := h.runner.Clock.Now()
 	e := in.event(now, 0)
 	defer func() {
-		// The runner answers for a phase's panic. After this one, a repeat gets its turn, and finds any outcome that was stored.
 		if value := recover(); value != nil {
-			h.runner.Log.Error("panic", "stack", e.StackID, "logicalId", e.LogicalID, "requestId", e.RequestID, "trace", string(debug.Stack()))
-			err = fmt.Errorf("panic: %v", value)
+			err = h.runner.Rescue(ctx, e, value)
 		}
 	}()
 	if undecodable != nil {

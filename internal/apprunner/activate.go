@@ -81,7 +81,7 @@ func (p *activate) diagnosed(ctx context.Context, t *runner.Turn, fault *job.Fau
 	if len(diagnosis.Findings) > 0 {
 		found := diagnosis.Fault()
 		return &job.Fault{Cause: found.Cause + " " + fault.Cause, Fix: found.Fix + " Then deploy again."}
-	} else if len(diagnosis.Unsure) == 0 && !diagnosis.UnsureOfBan {
+	} else if diagnosis.Complete {
 		fault.Cause += " certwait found nothing wrong in public DNS."
 	}
 	return fault

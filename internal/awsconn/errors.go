@@ -31,6 +31,9 @@ func Message(err error) string {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		return phrase.Sentence(phrase.Cut(api.ErrorMessage(), 600))
 	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "no answer came in time."
+	}
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
@@ -95,7 +98,7 @@ func Explain(err error) *job.Fault {
 	switch code := Code(err); {
 	case Throttled(err):
 		return job.Faultf("AWS kept throttling %s: %s", call, Message(err)).
-			Fixf("Deploy again when less else is using that API in this account.")
+			Fixf("Find what else is calling that API in this account, or deploy fewer certificates at once.")
 	case Transient(err):
 		return job.Faultf("AWS kept failing %s: %s", call, Message(err)).
 			Fixf("Check the AWS Health Dashboard, then deploy again.")

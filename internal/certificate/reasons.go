@@ -37,9 +37,11 @@ func (p *validate) Overdue(ctx context.Context, t *runner.Turn) *job.Fault {
 // ExplainPending says why the certificate is still not issued, as far as that can be seen.
 func (c *Tracked) ExplainPending(ctx context.Context, t *runner.Turn) *job.Fault {
 	after := phrase.Duration(t.Age())
-	longer := "Deploy again later, or use Custom::CertificateRequest, which can wait for days."
+	longer := "Then deploy again; Custom::CertificateRequest can wait for days."
 	if t.Answered() {
-		longer = "Change Revision to start the watch again."
+		longer = "Then change Revision to start the watch again."
+	} else if t.Event.ResourceType == string(props.Request) {
+		longer = "Then deploy again."
 	}
 	switch {
 	case !c.Seen:
@@ -50,7 +52,7 @@ func (c *Tracked) ExplainPending(ctx context.Context, t *runner.Turn) *job.Fault
 			Fixf("Check that the authority is ACTIVE. %s", longer)
 	case c.Spec.Method == props.ByEmail && !c.Last.NamesValidated:
 		return job.Faultf("Nobody has approved ACM's validation e-mail for %s after %s.", c.names(), after).
-			Fixf("It goes to admin@, administrator@, hostmaster@, postmaster@ and webmaster@ of each domain; DNS validation needs no person. %s", longer)
+			Fixf("Have someone watch admin@, administrator@, hostmaster@, postmaster@ or webmaster@ of each domain, or use ValidationMethod: DNS. %s", longer)
 	case !c.Last.HasAllRecords && !c.Last.NamesValidated && !c.Last.Status.Dead():
 		return job.Faultf("ACM has not revealed all the validation records for %s after %s.", c.names(), after).
 			Fixf("Check the AWS Health Dashboard. %s", longer)
@@ -58,9 +60,7 @@ func (c *Tracked) ExplainPending(ctx context.Context, t *runner.Turn) *job.Fault
 	diagnosis := c.Worker(t).Diagnose(ctx, c.Spec.Names)
 	if fault := diagnosis.Fault(); fault != nil && (len(diagnosis.Findings) > 0 || !c.Last.NamesValidated) {
 		fault.Cause += " The certificate is still not issued after " + after + "."
-		if t.Answered() || len(diagnosis.Findings) == 0 || c.DNS.Written.IsZero() {
-			fault.Fix += " " + longer
-		}
+		fault.Fix += " " + longer
 		return fault
 	}
 	seen := "shows every validation record"
@@ -68,7 +68,7 @@ func (c *Tracked) ExplainPending(ctx context.Context, t *runner.Turn) *job.Fault
 		seen = "has let ACM validate every name"
 	}
 	return job.Faultf("DNS is fine and %s, but ACM has not issued the certificate for %s after %s: its status is %s.", seen, c.names(), after, c.Last.Status).
-		Fixf("ACM can take hours. %s", longer)
+		Fixf("Give ACM time, since it can take hours. %s", longer)
 }
 
 // ExplainDead says why the certificate will never be usable.

@@ -139,7 +139,7 @@ func (c *Tracked) Concede(t *runner.Turn, fault *job.Fault) runner.Result {
 		id = t.Event.FailedID()
 	}
 	result := runner.Fail(id, fault)
-	if c.ARN != "" {
+	if c.Made || (c.Previous == nil && c.ARN != "") {
 		c.Notify(t, job.ValidationFailed, fault.Error())
 	}
 	if c.Made {

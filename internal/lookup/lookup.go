@@ -25,16 +25,24 @@ type Resolver struct {
 	exchanger Exchanger
 	clock     awsconn.Clock
 	answers   map[dns.Question][]dns.RR
+	failed    bool
 }
 
 // New returns a resolver. With a nil exchanger, every look-up is inconclusive.
 func New(exchanger Exchanger, clock awsconn.Clock) *Resolver {
-	return &Resolver{exchanger, clock, map[dns.Question][]dns.RR{}}
+	return &Resolver{exchanger: exchanger, clock: clock, answers: map[dns.Question][]dns.RR{}}
 }
 
-func (r *Resolver) ask(ctx context.Context, name string, kind uint16) ([]dns.RR, error) {
+// HasFailed reports whether any look-up so far was inconclusive.
+func (r *Resolver) HasFailed() bool { return r.failed }
+
+func (r *Resolver) ask(ctx context.Context, name string, kind uint16) (_ []dns.RR, err error) {
+	defer func() { r.failed = r.failed || err != nil }()
 	if r.exchanger == nil {
 		return nil, ErrOff
+	}
+	if _, fits := dns.IsDomainName(name); !fits {
+		return nil, nil
 	}
 	query := new(dns.Msg).SetQuestion(dns.Fqdn(name), kind).SetEdns0(1232, false)
 	if answer, ok := r.answers[query.Question[0]]; ok {

@@ -51,7 +51,7 @@ func readNames(top *object) []string {
 func readNameList(list value) []string {
 	var names []string
 	for _, item := range list.items(maxEntries) {
-		parts := strings.Split(item.text(), ",")
+		parts := strings.FieldsFunc(item.text(), func(r rune) bool { return r == ',' || r == '\n' })
 		if len(parts) > maxEntries {
 			item.refuse("has %d names, and ACM allows at most %d on a certificate. Use a wildcard, or a second certificate.", len(parts), maxNames)
 			continue

@@ -58,7 +58,7 @@ func TestSpellingsOfOneThing(t *testing.T) {
 			`WatchFor: 30 days`, `WatchFor: 720H`, `WatchFor: 2592000`, `Route53RoleArn: NONE`, `DomainValidationOptions: [""]`,
 		},
 		`SubjectAlternativeNames: [b.example, "*.xn--bcher-kva.example"]`: {
-			`SubjectAlternativeNames: "*.BÜCHER.example. ,b.example"`, `SubjectAlternativeNames: ["b.example,*.bücher。example", b.example]`,
+			`SubjectAlternativeNames: "*.BÜCHER.example. ,b.example"`, `SubjectAlternativeNames: "*.bücher.example\r\nb.example\r\n"`, `SubjectAlternativeNames: ["b.example,*.bücher。example", b.example]`,
 			"SubjectAlternativeNames: [\"\\u00a0b.example\\u200b\", \"*.bu\\u0308cher.example\"]",
 		},
 		`HostedZoneId: Z123`:   {`HostedZoneId: " /hostedzone/Z123"`, `HostedZoneId: hostedzone/z123`},

@@ -69,7 +69,7 @@ func (p *deletion) Step(ctx context.Context, t *runner.Turn) (runner.Result, err
 		if err := p.markRetiring(ctx, t); err != nil {
 			return runner.Result{}, err
 		}
-		next, deadline = &retire{disposal: p.disposal}, t.Now().Add(longestHold+retirement)
+		next, deadline = &retire{disposal: p.disposal}, t.Now().Add(longestHold+Retirement)
 	}
 	if t.Answered() {
 		return runner.Next(next).Until(deadline), nil

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	retirement = 30 * 24 * time.Hour
+	// Retirement is how long a certificate may stay in use before it is reported as retained.
+	Retirement = 30 * 24 * time.Hour
 	// A replacement may take the longest watch to be issued.
-	longestHold = props.MaxWatch + retirement
+	longestHold = props.MaxWatch + Retirement
 )
 
 // retire deletes certificates once they are free, unless someone removes their retiring tag.
@@ -45,7 +46,7 @@ func (p *retire) Step(ctx context.Context, t *runner.Turn) (runner.Result, error
 		next, deadline := p.afterDeletion(t)
 		return runner.Next(next).Until(deadline), nil
 	}
-	if t.Now().Sub(p.Released) < retirement {
+	if t.Now().Sub(p.Released) < Retirement {
 		return runner.Wait("the certificate to be free"), nil
 	}
 	for _, arn := range p.ARNs {

@@ -3,6 +3,7 @@ package request
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -71,7 +72,7 @@ func (p *requestAgain) adopt(ctx context.Context, t *runner.Turn, members []cert
 	} else if err != nil {
 		return runner.Result{}, err
 	}
-	why := "ACM ended the request before it as " + string(p.Last.Status) + ". The validation records stay the same."
+	why := "ACM ended the previous request as " + string(p.Last.Status) + ". The validation records stay the same."
 	next := &watch{watching: p.watching, Holdup: p.Holdup.next(p.Last.Status), Requested: t.Now(), Relocated: p.Relocated}
 	next.Follow(newest.ARN)
 	next.Seen = true
@@ -85,8 +86,6 @@ func (p *requestAgain) takeOver(ctx context.Context, t *runner.Turn, successor c
 		return nil
 	}
 	tags := marks.Marks{Lease: p.Lease, Watch: t.JobName(), Updated: t.Event.Sent}.Tags()
-	for key, value := range p.Spec.Tags {
-		tags[key] = value
-	}
+	maps.Copy(tags, p.Spec.Tags)
 	return t.Certs.Tag(ctx, successor.ARN, tags)
 }

@@ -54,6 +54,15 @@ func (r *Runner) Begin(ctx context.Context, e job.Event, timeout time.Duration, 
 	return t.start(ctx)
 }
 
+// Rescue answers an event whose handling panicked outside any phase, unless an outcome or a job is already stored.
+func (r *Runner) Rescue(ctx context.Context, e job.Event, panicked any) error {
+	t := r.turn(r.newJob(e, 0))
+	fault := awsconn.Explain(t.logPanic(panicked))
+	t.job.Failure = fault.Error()
+	t.moveOn(Fail("", fault))
+	return t.start(ctx)
+}
+
 func (t *Turn) linger(ctx context.Context, phase Phase) Result {
 	until := t.Now().Add(lingerFor)
 	for {

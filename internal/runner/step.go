@@ -66,11 +66,16 @@ func (p panicError) Error() string { return fmt.Sprint("panic: ", p.value) }
 func (t *Turn) guard(run func() (Result, error)) (result Result, err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = panicError{value}
-			t.Log.Error("panic", "error", err, "trace", string(debug.Stack()))
+			err = t.logPanic(value)
 		}
 	}()
 	return run()
+}
+
+func (t *Turn) logPanic(value any) error {
+	err := panicError{value}
+	t.Log.Error("panic", "error", err, "trace", string(debug.Stack()))
+	return err
 }
 
 // judge turns errors and a missed deadline into waiting or giving up.

@@ -3,12 +3,17 @@ package scenario
 import (
 	"flag"
 	"io/fs"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"certwait/examples"
+	"certwait/internal/check"
+	"certwait/internal/props"
+	"certwait/internal/sim/cloudformation"
 )
 
 var seedFlag = flag.Uint64("seed", 1, "the seed of the stories")
@@ -31,10 +36,23 @@ func TestStories(t *testing.T) {
 			for _, x := range s.CloudFormation.Exchanges() {
 				if len(x.Replies) > 0 && x.Replies[0].Status == "FAILED" {
 					t.Log("reason:", x.Replies[0].Reason)
+				} else if len(x.Replies) > 0 && x.Replies[0].Status == "SUCCESS" && x.RequestType != cloudformation.Delete {
+					checkAttributes(t, x)
 				}
 			}
 			t.Logf("cost: $%.4f", s.Bill().Total())
 		})
+	}
+}
+
+var laterRecord = regexp.MustCompile(`^Record(Name|Value)[1-9]`)
+
+// checkAttributes holds a reply to the table that `certwait check` and the reference go by.
+func checkAttributes(t *testing.T, x *cloudformation.Exchange) {
+	resourceType, _ := props.TypeOf(x.ResourceType)
+	got := slices.DeleteFunc(slices.Sorted(maps.Keys(x.Replies[0].Data)), laterRecord.MatchString)
+	if want := slices.Sorted(slices.Values(check.Attributes(resourceType))); !slices.Equal(got, want) {
+		t.Errorf("%s has the attributes %v, want %v", x.ResourceType, got, want)
 	}
 }
 

@@ -10,10 +10,8 @@ import (
 
 	"certwait/internal/certificate"
 	"certwait/internal/job"
+	"certwait/internal/removal"
 )
-
-// How long the provider tries to delete a retiring certificate, once its stack has let go.
-const retirement = 30 * 24 * time.Hour
 
 // run is an execution. Its job is nil until it has been read, and if it cannot be.
 type run struct {
@@ -73,7 +71,7 @@ func (r *run) summary() *Execution {
 		e.Deadline, e.FailingSince = moment(r.job.Deadline), moment(r.job.FailingSince)
 		if !r.state.Released.IsZero() {
 			// The job's own deadline only bounds how long a stack may hold on to the certificate.
-			e.Deadline = moment(r.state.Released.Add(retirement))
+			e.Deadline = moment(r.state.Released.Add(removal.Retirement))
 		}
 	}
 	return e

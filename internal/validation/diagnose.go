@@ -26,6 +26,8 @@ type Diagnosis struct {
 	Misdelegated bool
 	Banned       bool
 	UnsureOfBan  bool
+	// Complete is set when every look-up was answered.
+	Complete bool
 }
 
 // ZoneFinder returns the hosted zone, with its name servers, that a record was written to; it is the zero Zone if none or unknown.
@@ -44,18 +46,21 @@ func Diagnose(ctx context.Context, dns *lookup.Resolver, names []string, records
 			continue
 		}
 		d.Invisible = append(d.Invisible, record)
-		if finding := misdelegation(ctx, dns, record, zoneOf(record)); finding != nil {
+		zone := zoneOf(record)
+		if finding := misdelegation(ctx, dns, record, zone); finding != nil {
 			d.Findings, d.Misdelegated = append(d.Findings, finding), true
 		} else if finding := mistyping(ctx, dns, record, target); finding != nil {
 			d.Findings = append(d.Findings, finding)
+		} else if zone.ID != "" {
+			d.Findings = append(d.Findings, job.Faultf("Public DNS does not show the validation record for %s, which belongs in hosted zone %s.", record.Domain(), zone.ID).
+				Fixf("A new record takes a minute or more to appear; otherwise check that the zone still has %s", lines([]dnsname.Record{record})))
 		} else {
 			absent = append(absent, record)
 		}
 	}
-	if len(absent) > 0 {
-		d.Findings = append(d.Findings, absence(ctx, dns, absent))
-	}
+	d.Findings = append(d.Findings, absences(ctx, dns, absent)...)
 	d.checkCAA(ctx, dns, names)
+	d.Complete = !dns.HasFailed()
 	return d
 }
 
@@ -107,16 +112,29 @@ func mistyping(ctx context.Context, dns *lookup.Resolver, record dnsname.Record,
 		Fixf("Make it a CNAME to %s", record.Value)
 }
 
-func absence(ctx context.Context, dns *lookup.Resolver, records []dnsname.Record) *job.Fault {
-	served := ""
-	if public, err := dns.Delegation(ctx, records[0].Domain()); err == nil {
-		served = " (" + public.Zone + " is served by " + phrase.List(public.NameServers, 2) + ")"
+// absences has a finding for each zone that lacks records, since each has its own owner to ask.
+func absences(ctx context.Context, dns *lookup.Resolver, absent []dnsname.Record) []*job.Fault {
+	var hosts []string
+	byHost := map[string][]dnsname.Record{}
+	for _, record := range absent {
+		host := ""
+		if public, err := dns.Delegation(ctx, record.Domain()); err == nil {
+			host = " (" + public.Zone + " is served by " + phrase.List(public.NameServers, 2) + ")"
+		}
+		if byHost[host] == nil {
+			hosts = append(hosts, host)
+		}
+		byHost[host] = append(byHost[host], record)
 	}
-	domains := make([]string, len(records))
-	for i, record := range records {
-		domains[i] = record.Domain()
+	var findings []*job.Fault
+	for _, host := range hosts {
+		var domains []string
+		for _, record := range byHost[host] {
+			domains = append(domains, record.Domain())
+		}
+		findings = append(findings, job.Faultf("Public DNS has no validation record for %s%s.", phrase.List(domains, 3), host).Fixf("Add %s", lines(byHost[host])))
 	}
-	return job.Faultf("Public DNS has no validation record for %s%s.", phrase.List(domains, 3), served).Fixf("Add %s", lines(records))
+	return findings
 }
 
 // lines shows the first few records whole, so that they can be copied.

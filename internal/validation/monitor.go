@@ -44,7 +44,7 @@ func (w Worker) diagnose(ctx context.Context, names []string, records []dnsname.
 func (w Worker) Monitor(ctx context.Context, arn string, names []string) *Diagnosis {
 	now := w.turn.Now()
 	settled := !w.Written.IsZero() && now.Sub(w.Written) >= settleTime
-	due := w.records(func(e Entry) bool { return settled || w.placeOf(e.Record).ZoneID == "" })
+	due := w.records(func(e Entry) bool { return settled || e.InZone != present })
 	if len(due) == 0 || now.Sub(w.Diagnosed) < diagnoseEvery {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (w Worker) announce(d Diagnosis, arn string, names []string) {
 	reason := d.Fault().Error()
 	digest := job.Digest(reason)
 	// A look-up that failed changes the wording, but not the facts.
-	changed := digest != w.Announcement && len(d.Unsure) == 0 && !d.UnsureOfBan
+	changed := digest != w.Announcement && d.Complete
 	if changed || w.turn.Now().Sub(w.Announced) >= announceEvery {
 		w.Announced, w.Announcement = w.turn.Now(), digest
 		w.turn.Notify(job.Notice{Topic: job.RecordsNeeded, CertificateARN: arn, Names: names, Records: slices.Concat(d.Invisible, unsure), Reason: reason})

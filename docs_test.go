@@ -1,0 +1,125 @@
+package certwait
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"certwait/internal/check"
+	"certwait/internal/props"
+	"certwait/internal/template"
+)
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// firstColumns returns the first column of a page's tables, by "heading/column title".
+func firstColumns(t *testing.T, path string) map[string][]string {
+	columns := map[string][]string{}
+	var heading, title string
+	for line := range strings.Lines(read(t, path)) {
+		switch cells := strings.Split(line, "|"); {
+		case strings.HasPrefix(line, "#"):
+			heading = strings.Trim(line, "# \n")
+		case !strings.HasPrefix(line, "|"):
+			title = ""
+		case title == "":
+			title = strings.TrimSpace(cells[1])
+		case !strings.HasPrefix(cells[1], "---"):
+			columns[heading+"/"+title] = append(columns[heading+"/"+title], strings.Trim(cells[1], " `"))
+		}
+	}
+	return columns
+}
+
+func same(t *testing.T, what string, code, docs []string) {
+	t.Helper()
+	if diff := cmp.Diff(code, docs, cmpopts.SortSlices(strings.Compare)); diff != "" || len(code) == 0 {
+		t.Errorf("%s (-code +docs):\n%s", what, diff)
+	}
+}
+
+func TestReferenceHasEveryPropertyAndAttribute(t *testing.T) {
+	page := firstColumns(t, "docs/reference.md")
+	for _, resourceType := range props.Types {
+		name := string(resourceType)
+		documented := slices.Concat(page["Shared properties/Property"], page[name+"/Property"])
+		if resourceType == props.Request {
+			documented = append(documented, page[string(props.Certificate)+"/Property"]...)
+		}
+		same(t, name+"'s properties", props.Names(resourceType), documented)
+		same(t, name+"'s attributes", append(slices.Clone(check.Attributes(resourceType)), "Ref"), page[name+"/Attribute"])
+	}
+	// The provider lists a nested property's keys when it meets one that is nothing like them.
+	for _, nested := range []string{"Resume", "DomainValidationOptions"} {
+		_, problems := props.Parse(props.Request, map[string]any{nested: map[string]any{"0123456789": "x"}})
+		known := regexp.MustCompile(`The known ones are (.*?)\.`).FindStringSubmatch(problems.String())
+		same(t, nested, strings.Split(strings.Replace(known[1], " and ", ", ", 1), ", "), page[nested+"/Property"])
+	}
+}
+
+func TestDocsHaveEveryEventTagAndParameter(t *testing.T) {
+	quoted := func(path, pattern string) (found []string) {
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(read(t, path), -1) {
+			found = append(found, match[1])
+		}
+		return found
+	}
+	same(t, "events", quoted("internal/job/outcome.go", `Topic = "(.*)"`), firstColumns(t, "docs/reference.md")["Events/Detail type"])
+	same(t, "tags", quoted("internal/marks/marks.go", `= Prefix \+ "(.*)"`), quoted("docs/architecture.md", "`certwait:([a-z-]+)`"))
+
+	provider, err := template.Read(strings.NewReader(Template))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var parameters []string
+	for _, parameter := range provider.Parameters {
+		parameters = append(parameters, parameter.Name)
+	}
+	same(t, "parameters", parameters, firstColumns(t, "docs/operating.md")["Deploying/Parameter"])
+}
+
+func TestTroubleshootingQuotesRealReasons(t *testing.T) {
+	var texts strings.Builder
+	err := filepath.WalkDir("internal", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+		for node := range ast.Preorder(file) {
+			if literal, ok := node.(*ast.BasicLit); ok {
+				text, _ := strconv.Unquote(literal.Value)
+				texts.WriteString(text + "\n")
+			}
+		}
+		return err
+	})
+	tables := firstColumns(t, "docs/troubleshooting.md")
+	if err != nil || len(tables) == 0 {
+		t.Fatal("nothing to compare:", err)
+	}
+	for _, quotes := range tables {
+		for _, quote := range quotes {
+			if !strings.Contains(texts.String(), quote) {
+				t.Errorf("no reason says %q", quote)
+			}
+		}
+	}
+}
