@@ -61,6 +61,9 @@ Resources:
 
   Distribution:
     Type: AWS::CloudFront::Distribution
+    # A reference in a branch that is not taken makes no dependency. Without this, a deployment
+    # that resets the parameter would detach the certificate before certwait could refuse it.
+    DependsOn: Request
     Properties:
       DistributionConfig:
         Aliases: !If [Issued, !Split [",", !GetAtt Request.IssuedNames], !Ref AWS::NoValue]

@@ -37,8 +37,8 @@ func (h *Handler) OnEvent(ctx context.Context, payload json.RawMessage) (err err
 	spec, problems := h.parse(resourceType, in.ResourceProperties)
 	e = in.event(now, spec.ServiceTimeout)
 	if e.Operation == job.Delete {
-		return h.remove(ctx, e, resourceType, spec, problems)
-	} else if len(problems) > 0 {
+		return h.remove(ctx, e, resourceType, spec)
+	} else if spec.Refused {
 		return h.refuse(ctx, e, job.Faultf("%s", problems))
 	}
 	var old *props.Spec
@@ -64,13 +64,13 @@ func (h *Handler) refuse(ctx context.Context, e job.Event, fault *job.Fault) err
 	return h.runner.Answer(ctx, e, runner.Fail("", fault))
 }
 
-func (h *Handler) remove(ctx context.Context, e job.Event, t props.Type, spec props.Spec, problems props.Problems) error {
-	if len(problems) > 0 {
+func (h *Handler) remove(ctx context.Context, e job.Event, t props.Type, spec props.Spec) error {
+	if spec.Refused {
 		// The valid properties may still find what an earlier, good version made, but are no basis for deleting records.
 		spec.Cleanup = false
 	}
 	first := lifecycles[t].remove(e, spec)
-	if first == nil || (len(problems) > 0 && job.IsFailedID(e.PhysicalID)) {
+	if first == nil || (spec.Refused && job.IsFailedID(e.PhysicalID)) {
 		return h.runner.Answer(ctx, e, runner.Succeed("", nil))
 	}
 	return h.runner.Begin(ctx, e, 0, first)

@@ -25,8 +25,8 @@ var Phases = runner.Phases{"associate": (*associate)(nil), "activate": (*activat
 func Start(e job.Event, spec props.Spec, old *props.Spec) runner.Phase {
 	d := domain{binding: bindingOf(spec), WWW: spec.WWW, Settings: spec.DNS}
 	// When the ID changes, CloudFormation deletes the old one itself.
-	if old != nil && e.PhysicalID == d.Domain {
-		if former := bindingOf(*old); former != d.binding && former.complete() {
+	if old != nil && !old.Refused && e.PhysicalID == d.Domain {
+		if former := bindingOf(*old); former != d.binding {
 			d.Former = &former
 		}
 	}
@@ -37,9 +37,6 @@ func bindingOf(spec props.Spec) binding {
 	return binding{ServiceARN: spec.ServiceARN, Domain: spec.MainName()}
 }
 
-// complete is false for properties that were refused, which can have associated nothing.
-func (b binding) complete() bool { return b.ServiceARN != "" && b.Domain != "" }
-
 // domain is the state of a Create or Update.
 type domain struct {
 	binding
@@ -48,7 +45,7 @@ type domain struct {
 	DNS      validation.State `json:"dns,omitzero"`
 	// Former is the binding that this one takes the place of.
 	Former *binding `json:"former,omitempty"`
-	// Touched is set once there may be an association for a Delete to remove.
+	// Touched is set once the job has made, removed or taken over an association.
 	Touched bool          `json:"touched,omitempty"`
 	Absence certs.Absence `json:"absence,omitzero"`
 }
@@ -64,7 +61,11 @@ func (d *domain) Concede(t *runner.Turn, fault *job.Fault) runner.Result {
 	if d.Touched {
 		t.Notify(job.Notice{Topic: job.ValidationFailed, Names: d.names(), Records: d.DNS.Records(), Reason: fault.Error()})
 	}
-	if d.Touched && t.Event.Operation == job.Create {
+	switch {
+	case !d.Touched:
+		// A rollback would remove the binding in these properties, which may be someone else's. Under this ID it is a Delete of nothing.
+		return runner.Fail(t.Event.FailedID(), fault)
+	case t.Event.Operation == job.Create:
 		return runner.Fail(d.Domain, fault)
 	}
 	return runner.Fail("", fault)
@@ -105,6 +106,7 @@ func (p *associate) Step(ctx context.Context, t *runner.Turn) (runner.Result, er
 		p.Touched, p.Absence = true, certs.Absence{}
 		return runner.Next(&activate{domain: p.domain}), nil
 	}
+	p.Touched = true
 	_, err = p.release(ctx, t)
 	return runner.Wait("App Runner to remove the earlier association of %s", p.Domain), err
 }

@@ -11,7 +11,7 @@ import (
 
 // StartDelete returns the phase of a Delete, or nil if its Create can have associated nothing.
 func StartDelete(e job.Event, spec props.Spec) runner.Phase {
-	if job.IsFailedID(e.PhysicalID) || !bindingOf(spec).complete() {
+	if job.IsFailedID(e.PhysicalID) || (spec.Refused && (e.PhysicalID != spec.MainName() || spec.ServiceARN == "")) {
 		return nil
 	}
 	return &disassociate{binding: bindingOf(spec)}

@@ -103,5 +103,9 @@ func (p *deliver) Step(ctx context.Context, t *runner.Turn) (runner.Result, erro
 	if p.Made {
 		p.Notify(t, job.CertificateIssued, "")
 	}
-	return p.Succeed(p.ARN, map[string]string{"Arn": p.ARN, "CertificateArn": p.ARN, "CertificateStatus": string(certs.Issued)}), nil
+	return p.Succeed(p.ARN, attributes(p.ARN, certs.Issued)), nil
+}
+
+func attributes(arn string, status certs.Status) map[string]string {
+	return map[string]string{"Arn": arn, "CertificateArn": arn, "CertificateStatus": string(status)}
 }

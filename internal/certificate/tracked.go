@@ -133,12 +133,7 @@ func (c *Tracked) Succeed(physicalID string, attributes map[string]string) runne
 
 // Concede fails, and deletes the certificate if this job made it.
 func (c *Tracked) Concede(t *runner.Turn, fault *job.Fault) runner.Result {
-	id := ""
-	if c.Previous != nil && c.Previous.Lost {
-		// With the old ID, the rollback would be an Update that needs a certificate just as much, and would stick.
-		id = t.Event.FailedID()
-	}
-	result := runner.Fail(id, fault)
+	result := runner.Fail("", fault)
 	if c.Made || (c.Previous == nil && c.ARN != "") {
 		c.Notify(t, job.ValidationFailed, fault.Error())
 	}

@@ -22,8 +22,6 @@ type Previous struct {
 	// Value is the old Resume.Value.
 	Value            string `json:"value,omitempty"`
 	OnlyValueChanged bool   `json:"onlyValueChanged,omitempty"`
-	// Lost is set once the old certificate has turned out to be gone or dead.
-	Lost bool `json:"lost,omitempty"`
 }
 
 func previous(spec props.Spec, old *props.Spec) *Previous {
@@ -32,7 +30,7 @@ func previous(spec props.Spec, old *props.Spec) *Previous {
 	}
 	p := &Previous{Scope: removal.Scope{Region: old.Region, MainName: old.MainName()}, TagsChanged: !maps.Equal(old.Tags, spec.Tags)}
 	for _, key := range slices.Sorted(maps.Keys(old.Tags)) {
-		if _, kept := spec.Tags[key]; !kept {
+		if _, kept := spec.Tags[key]; !kept && !old.Refused {
 			p.DroppedTags = append(p.DroppedTags, key)
 		}
 	}
@@ -89,7 +87,14 @@ func (p *compare) Step(ctx context.Context, t *runner.Turn) (runner.Result, erro
 	} else if p.UnlessStale(t, err) == nil {
 		return runner.Wait("ACM to confirm that the certificate is gone"), nil
 	}
-	p.Previous.Lost = true
+	return p.replaceLost(ctx, t, "NOT_FOUND")
+}
+
+// replaceLost leaves a dead or missing certificate as it is in a rollback. The Update before it has just failed to get another, and a rollback that fails sticks.
+func (p *compare) replaceLost(ctx context.Context, t *runner.Turn, status certs.Status) (runner.Result, error) {
+	if rollingBack, err := t.Stacks.RollingBack(ctx, t.Event); err != nil || rollingBack {
+		return p.Succeed(p.ARN, attributes(p.ARN, status)), err
+	}
 	return p.replace(), nil
 }
 
@@ -98,7 +103,9 @@ func (p *compare) decide(ctx context.Context, t *runner.Turn) (runner.Result, er
 	if err != nil {
 		return runner.Result{}, err
 	}
-	if p.Previous.Lost = live.Status.Dead(); p.Previous.Lost || !Matches(live, p.Spec) {
+	if live.Status.Dead() {
+		return p.replaceLost(ctx, t, live.Status)
+	} else if !Matches(live, p.Spec) {
 		return p.replace(), nil
 	}
 	tags, err := t.Certs.Tags(ctx, p.ARN)

@@ -16,35 +16,57 @@ const unknownARNPatience = 5 * time.Minute
 
 // StartValidation returns the phase of a Custom::CertificateValidation's Create or Update.
 func StartValidation(_ job.Event, spec props.Spec, _ *props.Spec) runner.Phase {
-	return &validate{Tracked{Spec: spec, ARN: spec.CertificateARN}}
+	return &validate{Tracked: Tracked{Spec: spec, ARN: spec.CertificateARN}}
 }
 
-// validate waits for a certificate that is not certwait's, and changes nothing but its records.
-type validate struct{ Tracked }
+// validate waits for a certificate that is not its own, and changes nothing but its records.
+type validate struct {
+	Tracked
+	Searched bool `json:"searched,omitempty"`
+}
 
 func (p *validate) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
 	wasPending := p.Last.Status != "" && p.Last.Status != certs.Issued
 	live, err := p.Look(ctx, t)
+	if err != nil {
+		return runner.Result{}, p.ExplainGone(err)
+	}
 	if len(live.Names) > 0 {
-		p.Spec.Names, p.Spec.Authority = live.Names, live.Authority
-		// Until it has records, a new certificate can say EMAIL whatever it will be.
-		p.Spec.Method = live.Method
-		if live.Method == props.ByDNS && len(live.Records) == 0 {
-			p.Spec.Method = ""
+		p.Spec.Names, p.Spec.Authority, p.Spec.Method = live.Names, live.Authority, live.Method
+	}
+	if (live.Status.Dead() || !p.Seen) && p.ARN == t.Event.PhysicalID {
+		// A rollback gives back what the stack had, even if that has expired since.
+		if rollingBack, err := t.Stacks.RollingBack(ctx, t.Event); err != nil || rollingBack {
+			return p.reply(), err
 		}
 	}
 	switch {
-	case err != nil:
-		return runner.Result{}, p.ExplainGone(err)
-	case !p.Seen && (t.Age() > unknownARNPatience || t.Expired()):
-		return runner.Result{}, job.Faultf("ACM has not found %s in %s.", p.ARN, phrase.Duration(t.Age())).
-			Fixf("Check CertificateArn: the certificate must exist, and be in this account.")
+	case !p.Seen:
+		return p.notFound(ctx, t)
 	case live.Status == certs.Issued:
 		return p.succeed(ctx, t, wasPending)
 	case live.Status.Dead():
 		return runner.Result{}, p.ExplainDead(ctx, t, live)
 	}
 	return p.pending(ctx, t)
+}
+
+func (p *validate) notFound(ctx context.Context, t *runner.Turn) (runner.Result, error) {
+	if !p.Searched && t.Age() > certs.StaleRead {
+		// A request's RequestedCertificateArn is out of date once its watch has had to request again.
+		successor, err := t.Certs.Successor(ctx, p.ARN)
+		if err != nil {
+			return runner.Result{}, err
+		} else if p.Searched = true; successor != "" {
+			p.Follow(successor)
+			return runner.Next(p), nil
+		}
+	}
+	if t.Age() > unknownARNPatience || t.Expired() {
+		return runner.Result{}, job.Faultf("ACM has not found %s in %s.", p.ARN, phrase.Duration(t.Age())).
+			Fixf("Check CertificateArn: the certificate must exist, and be in this account.")
+	}
+	return runner.Wait("ACM to find the certificate"), nil
 }
 
 func (p *validate) succeed(ctx context.Context, t *runner.Turn, wasPending bool) (runner.Result, error) {
@@ -55,5 +77,9 @@ func (p *validate) succeed(ctx context.Context, t *runner.Turn, wasPending bool)
 	if wasPending {
 		p.Notify(t, job.CertificateIssued, "")
 	}
-	return runner.Succeed(p.ARN, map[string]string{"Arn": p.ARN, "CertificateArn": p.ARN}).Repeatable(), err
+	return p.reply().Repeatable(), err
+}
+
+func (p *validate) reply() runner.Result {
+	return runner.Succeed(p.ARN, map[string]string{"Arn": p.ARN, "CertificateArn": p.ARN})
 }

@@ -9,6 +9,21 @@ import (
 	"certwait/internal/marks"
 )
 
+// Successor returns the newest certificate of the lineage that began with first, or "". Without a name to go by, it reads only the region's newest few.
+func (c Client) Successor(ctx context.Context, first string) (string, error) {
+	const newestFew = 25
+	all, err := c.List(ctx, RegionOf(first))
+	slices.SortFunc(all, func(a, b Summary) int { return b.Created.Compare(a.Created) })
+	for _, s := range all[:min(len(all), newestFew)] {
+		if tags, err := c.Tags(ctx, s.ARN); err != nil && !errors.Is(err, ErrNotFound) {
+			return "", err
+		} else if marks.Read(tags).Lineage == first {
+			return s.ARN, nil
+		}
+	}
+	return "", err
+}
+
 // Lineage returns what is left of the certificates that e's resource has
 // requested in turn, starting with first. The newest comes last.
 func (c Client) Lineage(ctx context.Context, e job.Event, first, mainName string) ([]Marked, error) {

@@ -1,6 +1,9 @@
 package marks
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // Attempt is the latest try at resuming the stack with a certificate.
 type Attempt struct {
@@ -8,7 +11,8 @@ type Attempt struct {
 	// Revision is a digest of the request's Revision at the time.
 	Revision string `json:"revision"`
 	// Token is the update's ClientRequestToken, which CloudFormation stamps on its events.
-	Token string `json:"token"`
+	Token string    `json:"token"`
+	Began time.Time `json:"began"`
 }
 
 // AttemptState is how far an attempt came.
@@ -23,10 +27,14 @@ const (
 )
 
 func (a Attempt) tag() string {
-	return strings.TrimSpace(strings.Join([]string{string(a.State), a.Revision, a.Token}, " "))
+	if a.State == "" {
+		return ""
+	}
+	return strings.Join([]string{string(a.State), a.Revision, a.Token, a.Began.UTC().Format(time.RFC3339)}, " ")
 }
 
 func readAttempt(tag string) Attempt {
-	fields := append(strings.Fields(tag), "", "", "")
-	return Attempt{AttemptState(fields[0]), fields[1], fields[2]}
+	fields := append(strings.Fields(tag), "", "", "", "")
+	began, _ := time.Parse(time.RFC3339, fields[3])
+	return Attempt{AttemptState(fields[0]), fields[1], fields[2], began}
 }

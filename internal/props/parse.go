@@ -64,6 +64,7 @@ func Parse(t Type, properties map[string]any) (Spec, Problems) {
 			"The properties take %d KiB, and certwait allows %d. Shorten DomainValidationOptions, or split the names over two certificates.",
 			len(stored)>>10, maxSpecBytes>>10)})
 	}
+	spec.Refused = len(problems) > 0
 	return spec, problems
 }
 

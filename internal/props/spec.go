@@ -47,6 +47,8 @@ type Spec struct {
 	ServiceARN string `json:"serviceArn,omitempty"`
 	WWW        bool   `json:"www,omitempty"`
 
+	// Refused is set when there were problems, so the provider has never acted on these properties.
+	Refused bool `json:"-"`
 	// The job's deadline stands for these two once the event has arrived.
 	Timeout        time.Duration `json:"-"`
 	ServiceTimeout time.Duration `json:"-"`

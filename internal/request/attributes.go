@@ -52,7 +52,7 @@ func (p *opening) attributes(e job.Event, id string, live certs.Certificate, war
 	}
 	shown := sort.Search(len(live.Records), func(n int) bool { return room(reserved(n+1)) < 0 })
 
-	if joinNames(p.Spec.Names) == "" || (p.InUse != "" && joinNames(p.InUseNames) == "") {
+	if joinNames(p.Spec.Names) == "" || (len(p.InUseNames) > 0 && joinNames(p.InUseNames) == "") {
 		warnings = slices.Insert(warnings, 0, "The names are too long for IssuedNames, which stays empty; certwait status lists them.")
 	}
 	attributes := withRecords(live, shown, map[string]string{"CertificateArn": p.InUse, "IssuedNames": joinNames(p.InUseNames)})

@@ -75,9 +75,10 @@ func (p *check) readValue(ctx context.Context, t *runner.Turn, rollingBack bool)
 	switch {
 	case err != nil:
 		return err
-	case live.Status == certs.Issued:
+	case live.Status == certs.Issued || rollingBack:
+		// A rollback gives back what the stack had, even if that has expired since.
 		p.InUse, p.InUseNames = live.ARN, live.Names
-	case !rollingBack:
+	default:
 		state := "is " + string(live.Status)
 		if live.Status == "" {
 			state = "does not exist"

@@ -22,13 +22,12 @@ const updateShows = 5 * time.Minute
 // follow sees the resuming update to its end. It needs no lease: it only reports, and the update itself may pass the lease on.
 type follow struct {
 	watching
-	Attempt      marks.Attempt `json:"attempt"`
-	HistorySince time.Time     `json:"historySince"`
-	Began        time.Time     `json:"began"`
+	Attempt marks.Attempt `json:"attempt"`
+	Began   time.Time     `json:"began"`
 }
 
-func updateHistory(ctx context.Context, t *runner.Turn, root stacks.Stack, attempt marks.Attempt, since time.Time) (stacks.History, error) {
-	return t.Stacks.History(ctx, root.ID, since, func(e stacks.Event) bool { return e.Token == attempt.Token })
+func updateHistory(ctx context.Context, t *runner.Turn, root stacks.Stack, attempt marks.Attempt) (stacks.History, error) {
+	return t.Stacks.History(ctx, root.ID, attempt.Began.Add(-time.Minute), func(e stacks.Event) bool { return e.Token == attempt.Token })
 }
 
 func (p *follow) Step(ctx context.Context, t *runner.Turn) (runner.Result, error) {
@@ -39,7 +38,7 @@ func (p *follow) Step(ctx context.Context, t *runner.Turn) (runner.Result, error
 		return runner.Wait("the update of stack %s to end", root.Name), nil
 	}
 	// Someone else may have deployed since, so the update's own events count before the stack's state.
-	history, err := updateHistory(ctx, t, root, p.Attempt, p.HistorySince)
+	history, err := updateHistory(ctx, t, root, p.Attempt)
 	if err != nil {
 		return runner.Result{}, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"certwait/internal/awsconn"
 	"certwait/internal/certs"
@@ -68,7 +67,7 @@ func (p *resume) waitForRest(t *runner.Turn, root stacks.Stack) runner.Result {
 func (p *resume) decide(ctx context.Context, t *runner.Turn, root stacks.Stack, m marks.Marks) (runner.Result, error) {
 	attempt := marks.Attempt{
 		State: marks.Started, Revision: job.Digest(p.Spec.Revision)[:16],
-		Token: "certwait-" + job.Digest(p.ARN, t.JobName()),
+		Token: "certwait-" + job.Digest(p.ARN, t.JobName()), Began: t.Now(),
 	}
 	if earlier := m.Resume; earlier.Revision == attempt.Revision {
 		switch earlier.State {
@@ -77,18 +76,18 @@ func (p *resume) decide(ctx context.Context, t *runner.Turn, root stacks.Stack, 
 			return runner.Finished(), nil
 		case marks.Started:
 			attempt = earlier
-			if history, err := updateHistory(ctx, t, root, attempt, m.Requested); err != nil || len(history) > 0 {
-				return p.follow(t, attempt, m.Requested), err
+			if history, err := updateHistory(ctx, t, root, attempt); err != nil || len(history) > 0 {
+				return p.follow(t, attempt), err
 			}
 		}
 	}
 	if parameter, _ := root.Parameter(p.Spec.Resume.Parameter); parameter.Value == p.ARN {
 		return runner.Finished(), nil
 	}
-	return p.try(ctx, t, root, attempt, m.Requested)
+	return p.try(ctx, t, root, attempt)
 }
 
-func (p *resume) try(ctx context.Context, t *runner.Turn, root stacks.Stack, attempt marks.Attempt, since time.Time) (runner.Result, error) {
+func (p *resume) try(ctx context.Context, t *runner.Turn, root stacks.Stack, attempt marks.Attempt) (runner.Result, error) {
 	if live, err := t.Certs.Describe(ctx, p.ARN); err != nil {
 		return runner.Result{}, err
 	} else if live.Status != certs.Issued {
@@ -100,7 +99,7 @@ func (p *resume) try(ctx context.Context, t *runner.Turn, root stacks.Stack, att
 	switch err := p.update(ctx, t, root, attempt.Token); {
 	case err == nil:
 		t.Log.Info("resuming the stack", "parameter", p.Spec.Resume.Parameter, "certificateArn", p.ARN)
-		return p.follow(t, attempt, since).Saved(), nil
+		return p.follow(t, attempt).Saved(), nil
 	case errors.Is(err, stacks.ErrBusy):
 		return runner.Wait("stack %s to come to rest", root.Name), nil
 	case awsconn.Transient(err):
@@ -130,8 +129,8 @@ func (w *watching) record(ctx context.Context, t *runner.Turn, attempt marks.Att
 	return t.Certs.Tag(ctx, w.ARN, marks.Marks{Resume: attempt}.Tags())
 }
 
-func (p *resume) follow(t *runner.Turn, attempt marks.Attempt, since time.Time) runner.Result {
-	return runner.Next(&follow{watching: p.watching, Attempt: attempt, HistorySince: since, Began: t.Now()}).Until(t.Now().Add(resumePatience))
+func (p *resume) follow(t *runner.Turn, attempt marks.Attempt) runner.Result {
+	return runner.Next(&follow{watching: p.watching, Attempt: attempt, Began: t.Now()}).Until(t.Now().Add(resumePatience))
 }
 
 func (p *resume) Concede(t *runner.Turn, fault *job.Fault) runner.Result {

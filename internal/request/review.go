@@ -27,11 +27,11 @@ func (p *review) Step(ctx context.Context, t *runner.Turn) (runner.Result, error
 		if p.UnlessStale(t, err) == nil {
 			return runner.Wait("ACM to confirm that the certificate is gone"), nil
 		}
-		p.Previous.Lost = true
+		return p.replaceLost(ctx, t, certs.Certificate{ARN: p.First})
 	case err != nil:
 		return runner.Result{}, err
 	case live.Status.Dead() && !curable(live, p.Spec):
-		p.Previous.Lost = true
+		return p.replaceLost(ctx, t, live)
 	case live.Status == certs.Pending && (len(live.Names) == 0 || (live.Method != p.Spec.Method && t.Now().Sub(live.Created) < time.Minute)):
 		return runner.Wait("ACM to describe the certificate that was just requested again"), nil
 	case certificate.Matches(live, p.Spec):
@@ -52,6 +52,15 @@ func (p *review) newest(ctx context.Context, t *runner.Turn) (certs.Certificate,
 		}
 	}
 	return certs.Certificate{}, certs.ErrNotFound
+}
+
+// replaceLost leaves a dead or missing lineage as it is in a rollback, which must not stick.
+func (p *review) replaceLost(ctx context.Context, t *runner.Turn, lost certs.Certificate) (runner.Result, error) {
+	if rollingBack, err := t.Stacks.RollingBack(ctx, t.Event); err != nil || rollingBack {
+		id := t.Event.PhysicalID
+		return p.Succeed(id, p.attributes(t.Event, id, lost, p.Warnings)), err
+	}
+	return p.replace(), nil
 }
 
 func (p *review) replace() runner.Result {

@@ -22,6 +22,12 @@ func (s *Stage) checkReply(x *cloudformation.Exchange, r cloudformation.Reply) {
 	if r.Status != "SUCCESS" || r.Late || r.Repeated || x.RequestType == cloudformation.Delete {
 		return
 	}
+	stack, _ := s.CloudFormation.Stack(addressOf(x.StackID))
+	// A rollback hands back what the stack had, which may have expired since.
+	restores := func(arn string) bool {
+		c, _ := s.ACM.Certificate(arn)
+		return strings.Contains(stack.Status, "ROLLBACK") && r.PhysicalID == x.PhysicalID && !c.IssuedAt.IsZero()
+	}
 	if x.ResourceType == "Custom::AppRunnerDomain" {
 		service, _ := x.ResourceProperties["ServiceArn"].(string)
 		isActive := func(a apprunner.Association) bool {
@@ -33,10 +39,15 @@ func (s *Stage) checkReply(x *cloudformation.Exchange, r cloudformation.Reply) {
 		return
 	}
 	for _, handed := range []any{r.PhysicalID, r.Data["Arn"], r.Data["CertificateArn"]} {
-		if arn, _ := handed.(string); strings.HasPrefix(arn, "arn:") && s.Certificate(arn).Status != acm.Issued {
+		if arn, _ := handed.(string); strings.HasPrefix(arn, "arn:") && s.Certificate(arn).Status != acm.Issued && !restores(arn) {
 			s.tooEarly = append(s.tooEarly, fmt.Sprintf("never early: %s handed on %s while it was %q", x.LogicalID, arn, s.Certificate(arn).Status))
 		}
 	}
+}
+
+func addressOf(stackID string) cloudformation.Address {
+	parts := strings.Split(stackID, ":")
+	return cloudformation.Address{Account: parts[4], Region: parts[3], Name: stackID}
 }
 
 // BrokenPromises returns what is wrong with the world. Call it when the stacks

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"flag"
+	"fmt"
 	"io/fs"
 	"maps"
 	"regexp"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"certwait/examples"
 	"certwait/internal/check"
@@ -113,4 +116,18 @@ func TestEveryExampleIsDeployed(t *testing.T) {
 			t.Errorf("no story deploys examples/%s", file)
 		}
 	}
+}
+
+func TestResumeReadsOnlyRecentHistory(t *testing.T) {
+	t.Parallel()
+	script := "deploy app request\n"
+	for version := 2; version < 100; version++ {
+		script += fmt.Sprintf("deploy app request Version=%d\n", version)
+	}
+	play(t, &txtar.Archive{Comment: []byte(script + `
+		wait 10m
+		dns add-records
+		wait 10m
+		expect events 'Stack Resumed' = 1
+		expect calls cloudformation DescribeStackEvents = 1`)}, 1, nil)
 }

@@ -58,6 +58,18 @@ func (c Client) Root(ctx context.Context, id string) (Stack, error) {
 	return c.Describe(ctx, stack.RootID)
 }
 
+// RollingBack reports whether e is an Update that undoes another. The event itself does not say.
+func (c Client) RollingBack(ctx context.Context, e job.Event) (bool, error) {
+	if e.Operation != job.Update {
+		return false, nil
+	}
+	stack, err := c.Describe(ctx, e.StackID)
+	if awsconn.Transient(err) {
+		return false, err
+	}
+	return stack.Status.RollingBack(), nil
+}
+
 // Resource is a stack's current resource of a logical ID.
 type Resource struct {
 	PhysicalID string
