@@ -10,7 +10,7 @@ STAMP = -ldflags '-X main.version=$(VERSION)'
 # No test may reach AWS, whatever credentials the machine has.
 TEST_ENV = AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_REGION=us-east-1
 
-.PHONY: demo test live-test bench deploy build cli install dist build-OnEventFunction build-IsCompleteFunction
+.PHONY: demo test test-exhaustive live-test bench deploy build cli install dist build-OnEventFunction build-IsCompleteFunction
 
 demo: cli
 	@build/certwait simulate examples/load-balancer.yaml
@@ -19,6 +19,9 @@ demo: cli
 
 test:
 	$(TEST_ENV) go test ./...
+
+test-exhaustive:
+	$(TEST_ENV) go test -tags exhaustive -run 'TestCrashes|TestPanics|TestLoadOf2000' ./internal/scenario
 
 # This one does use your AWS account.
 live-test:

@@ -61,9 +61,11 @@ Resources:
 
   Distribution:
     Type: AWS::CloudFront::Distribution
-    # A reference in a branch that is not taken makes no dependency. Without this, a deployment
-    # that resets the parameter would detach the certificate before certwait could refuse it.
+    # A reference in a branch that is not taken may make no dependency. Without this, a deployment
+    # that resets the parameter could detach the certificate before certwait has refused it.
     DependsOn: Request
+    Metadata:
+      cfn-lint: {config: {ignore_checks: [W3005]}} # it takes that DependsOn for redundant
     Properties:
       DistributionConfig:
         Aliases: !If [Issued, !Split [",", !GetAtt Request.IssuedNames], !Ref AWS::NoValue]

@@ -116,7 +116,7 @@ func (p *associate) add(ctx context.Context, t *runner.Turn) (runner.Result, err
 		return runner.Result{}, err
 	}
 	p.Touched = true
-	err := p.binding.associate(ctx, t.AWS, p.WWW)
+	err := p.associate(ctx, t.AWS, p.WWW)
 	if err == nil {
 		p.Absence = certs.Absence{}
 		return runner.Next(&activate{domain: p.domain}), nil

@@ -57,10 +57,8 @@ func (p *watch) Step(ctx context.Context, t *runner.Turn) (runner.Result, error)
 	if errors.Is(err, certs.ErrNotFound) {
 		// Either the lineage is gone, or an earlier watch has moved it on.
 		return runner.Next(&requestAgain{watch: *p, AdoptOnly: true}), nil
-	} else if err != nil {
-		return runner.Result{}, err
-	} else if p.ousted(t, marks.Read(tags)) {
-		return runner.Finished(), nil
+	} else if err != nil || p.ousted(t, marks.Read(tags)) {
+		return runner.Finished(), err
 	}
 	live, err := p.Look(ctx, t)
 	switch {

@@ -95,8 +95,8 @@ func (s *story) tell(script string) error {
 	return nil
 }
 
-func (s *story) awaitAllAtRest() bool {
-	return s.Clock.RunUntil(24*time.Hour, func() bool {
+func (s *story) awaitAllAtRest() {
+	s.Clock.RunUntil(24*time.Hour, func() bool {
 		return !slices.ContainsFunc(s.deployed, func(at cloudformation.Address) bool { return !s.CloudFormation.AtRest(at) })
 	})
 }
@@ -206,14 +206,14 @@ func storiesIn(t testing.TB, folder string) []string {
 func play(t testing.TB, archive *txtar.Archive, seed uint64, prepare func(*story)) *story {
 	t.Helper()
 	s, err := newStory(seed, archive.Files)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer s.Close()
-	if err == nil && prepare != nil {
+	if prepare != nil {
 		prepare(s)
 	}
-	if err == nil {
-		err = s.tell(string(archive.Comment))
-	}
-	if err == nil {
+	if err = s.tell(string(archive.Comment)); err == nil {
 		err = s.epilogue()
 	}
 	if err != nil {

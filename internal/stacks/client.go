@@ -110,6 +110,6 @@ func (c Client) UsesLanguageExtensions(ctx context.Context, id string) (bool, er
 		Transform yaml.Node `yaml:"Transform"`
 	}
 	unreadable := yaml.Unmarshal([]byte(*out.TemplateBody), &template) != nil
-	declared := append(template.Transform.Content, &template.Transform)
+	declared := append([]*yaml.Node{&template.Transform}, template.Transform.Content...)
 	return unreadable || slices.ContainsFunc(declared, func(node *yaml.Node) bool { return node.Value == transform }), nil
 }

@@ -7,7 +7,7 @@ import (
 	"certwait/internal/sim/cloud"
 )
 
-// Never, as Timing.IssueLag, leaves a validated certificate pending until it times out.
+// Never is the Timing.IssueLag that leaves a validated certificate pending until it times out.
 const Never time.Duration = math.MaxInt64
 
 // Timing holds ACM's delays. A certificate keeps those that applied when it was

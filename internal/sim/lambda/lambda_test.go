@@ -24,7 +24,7 @@ type world struct {
 	starts []int
 }
 
-func newWorld(t *testing.T, async *lambda.Async, work func(*world, context.Context) error) *world {
+func newWorld(t *testing.T, async *lambda.Async, work func(context.Context, *world) error) *world {
 	t.Helper()
 	w := &world{Env: cloud.NewEnv(1)}
 	t.Cleanup(w.Clock.Close)
@@ -33,7 +33,7 @@ func newWorld(t *testing.T, async *lambda.Async, work func(*world, context.Conte
 	err := w.Register(lambda.Function{ARN: arn, Timeout: 30 * time.Second, MemoryMB: 512, Async: async,
 		Handler: func(ctx context.Context, payload []byte) ([]byte, error) {
 			w.starts = append(w.starts, int(w.Clock.Now().Sub(epoch).Seconds()))
-			return payload, work(w, ctx)
+			return payload, work(ctx, w)
 		}})
 	if err != nil {
 		t.Fatal(err)
@@ -59,22 +59,22 @@ func (w *world) send(t *testing.T) {
 	}
 }
 
-func succeed(*world, context.Context) error { return nil }
-func fail(*world, context.Context) error    { return errors.New("no") }
+func succeed(context.Context, *world) error { return nil }
+func fail(context.Context, *world) error    { return errors.New("no") }
 
-func sleep(d time.Duration) func(*world, context.Context) error {
-	return func(w *world, ctx context.Context) error { return w.Clock.Sleep(ctx, d) }
+func sleep(d time.Duration) func(context.Context, *world) error {
+	return func(ctx context.Context, w *world) error { return w.Clock.Sleep(ctx, d) }
 }
 
 func TestInvoke(t *testing.T) {
 	for name, tc := range map[string]struct {
-		work            func(*world, context.Context) error
+		work            func(context.Context, *world) error
 		output, failure string
 		gbSeconds       float64
 	}{
 		"a result is returned":              {sleep(2 * time.Second), "echo", "", 1},
 		"an error is named for its type":    {fail, "", "errorString", 0.0005},
-		"a panic is a function error":       {func(*world, context.Context) error { panic("no") }, "", "string", 0.0005},
+		"a panic is a function error":       {func(context.Context, *world) error { panic("no") }, "", "string", 0.0005},
 		"a time-out is billed to its limit": {sleep(time.Hour), "", "Sandbox.Timedout", 15},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -88,18 +88,18 @@ func TestInvoke(t *testing.T) {
 }
 
 func TestTheDeadHaveNoEffect(t *testing.T) {
-	for want, die := range map[string]func(*world, context.Context){
-		"Lambda.Unknown":   func(_ *world, ctx context.Context) { lambda.Running(ctx).Kill() },
-		"Sandbox.Timedout": func(w *world, _ context.Context) { _ = w.Clock.Sleep(t.Context(), time.Minute) },
+	for want, die := range map[string]func(context.Context, *world){
+		"Lambda.Unknown":   func(ctx context.Context, _ *world) { lambda.Running(ctx).Kill() },
+		"Sandbox.Timedout": func(_ context.Context, w *world) { _ = w.Clock.Sleep(t.Context(), time.Minute) },
 	} {
 		tried, served := false, false
-		w := newWorld(t, nil, func(w *world, ctx context.Context) error {
+		w := newWorld(t, nil, func(ctx context.Context, w *world) error {
 			n := network.New(w.Env, iam.New(w.Env))
 			n.AddHost(func(*http.Request, []byte) cloud.Response {
 				served = true
 				return cloud.Response{Status: http.StatusOK}
 			}, "replies.example")
-			die(w, ctx)
+			die(ctx, w)
 			request, _ := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPut, "https://replies.example/", nil)
 			if response, err := n.Client().Do(request); err == nil {
 				_ = response.Body.Close()
@@ -118,7 +118,7 @@ func TestTheDeadHaveNoEffect(t *testing.T) {
 func TestAsyncDelivery(t *testing.T) {
 	for name, tc := range map[string]struct {
 		async *lambda.Async
-		work  func(*world, context.Context) error
+		work  func(context.Context, *world) error
 		hold  time.Duration
 		fault string
 		want  []int

@@ -47,10 +47,9 @@ func (n *Network) injectedError(service, operation string) *cloud.Error {
 		}
 	}
 	switch {
-	case n.env.Strikes(serverErrors, 0.025):
-		return errorCode{http.StatusInternalServerError, "InternalFailure"}.saying("An internal error occurred")
-	case n.env.Strikes(serverErrors, 0.025):
-		return errorCode{http.StatusServiceUnavailable, "ServiceUnavailable"}.saying("Service unavailable")
+	case n.env.Strikes(serverErrors, 0.05):
+		codes := []errorCode{{http.StatusInternalServerError, "InternalFailure"}, {http.StatusServiceUnavailable, "ServiceUnavailable"}}
+		return codes[n.env.Rand.IntN(len(codes))].saying("The service had a problem")
 	case n.env.Strikes(throttling, 0.1):
 		return dialectOf(service).throttled.saying("Rate exceeded")
 	}
