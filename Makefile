@@ -9,6 +9,8 @@ STAMP = -ldflags '-X main.version=$(VERSION)'
 
 # No test may reach AWS, whatever credentials the machine has.
 TEST_ENV = AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_REGION=us-east-1
+# The SDK makes much short-lived garbage in a simulated month.
+TEST_ENV += GOGC=400
 
 .PHONY: demo test test-exhaustive live-test bench deploy build cli install dist build-OnEventFunction build-IsCompleteFunction
 

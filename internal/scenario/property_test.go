@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"certwait/internal/sim/acm"
+	"certwait/internal/sim/cloud"
 	"certwait/internal/sim/cloudformation"
 )
 
@@ -24,8 +24,6 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
-	// The SDK makes much short-lived garbage.
-	debug.SetGCPercent(400)
 	os.Exit(m.Run())
 }
 
@@ -97,6 +95,10 @@ func (p *player) operate(stack, template, properties string) {
 func (p *player) settle() {
 	p.say("wait 25m")
 	p.awaitAllAtRest()
+	// Three crashes in a row make Lambda drop an event. Nothing can answer that one, and the template has an alarm for it.
+	if slices.ContainsFunc(p.Journal, func(e cloud.Entry) bool { return strings.HasPrefix(e.Text, "dropped an event") }) {
+		p.t.Skip("Lambda dropped an event")
+	}
 	p.require(p.checkPromises())
 	for _, stack := range p.CloudFormation.Stacks() {
 		if strings.HasSuffix(stack.Status, "_FAILED") {
