@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -45,16 +46,19 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-// givenAddresses keeps a port from being given out again before its server has bound it.
-var givenAddresses sync.Map
+var portsTried atomic.Int32
 
+// freeAddress stays below the ports that the kernel hands out, one of which could be taken before its server has bound it.
 func freeAddress(t *testing.T) *net.TCPAddr {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	defer func() { _ = listener.Close() }()
-	if _, given := givenAddresses.LoadOrStore(listener.Addr().String(), true); given {
-		return freeAddress(t)
+	const first, count = 21000, 2000
+	for n := portsTried.Add(1); n < count; n = portsTried.Add(1) {
+		address := &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: first + int(n)}
+		if listener, err := net.ListenTCP("tcp", address); err == nil && listener.Close() == nil {
+			return address
+		}
 	}
-	return listener.Addr().(*net.TCPAddr)
+	t.Fatal("no free port")
+	return nil
 }
 
 // serve runs a server until the test ends, with env as its whole environment. A failed test shows its output.
