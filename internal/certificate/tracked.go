@@ -100,7 +100,7 @@ func (c *Tracked) Look(ctx context.Context, t *runner.Turn) (certs.Certificate, 
 func (c *Tracked) UnlessStale(t *runner.Turn, err error) error {
 	if !errors.Is(err, certs.ErrNotFound) {
 		return err
-	} else if c.Seen && c.Absence.Lasts(t.Now(), certs.StaleRead) {
+	} else if c.Seen && c.Absence.Lasts(t.Now(), t.StaleRead()) {
 		return ErrGone
 	}
 	return nil

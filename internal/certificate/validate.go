@@ -52,7 +52,7 @@ func (p *validate) Step(ctx context.Context, t *runner.Turn) (runner.Result, err
 }
 
 func (p *validate) notFound(ctx context.Context, t *runner.Turn) (runner.Result, error) {
-	if !p.Searched && t.Age() > certs.StaleRead {
+	if !p.Searched && t.Age() > t.StaleRead() {
 		// A request's RequestedCertificateArn is out of date once its watch has had to request again.
 		successor, err := t.Certs.Successor(ctx, p.ARN)
 		if err != nil {

@@ -8,9 +8,6 @@ type Absence struct {
 	Looks int       `json:"looks,omitempty"`
 }
 
-// StaleRead is how long a certificate that was seen must stay absent to count as gone.
-const StaleRead = 15 * time.Second
-
 // Lasts notes one more look that found nothing, and reports whether several in a row have spanned d.
 func (a *Absence) Lasts(now time.Time, d time.Duration) bool {
 	if a.Looks == 0 {

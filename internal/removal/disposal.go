@@ -43,7 +43,7 @@ func (d *disposal) deleteFree(ctx context.Context, t *runner.Turn) (inUse bool, 
 
 // noteAbsent drops the certificates that stay absent.
 func (d *disposal) noteAbsent(t *runner.Turn, absent []string) {
-	if len(absent) == 0 || d.Absence.Lasts(t.Now(), certs.StaleRead) {
+	if len(absent) == 0 || d.Absence.Lasts(t.Now(), t.StaleRead()) {
 		d.Absence = certs.Absence{}
 		d.drop(absent...)
 	}

@@ -25,7 +25,7 @@ func (p *identify) Step(ctx context.Context, t *runner.Turn) (runner.Result, err
 		d, err = p.plan(ctx, t, arns)
 	}
 	if errors.Is(err, certs.ErrNotFound) {
-		if !p.Absence.Lasts(t.Now(), certs.StaleRead) && !t.Expired() {
+		if !p.Absence.Lasts(t.Now(), t.StaleRead()) && !t.Expired() {
 			return runner.Wait("ACM to confirm that the certificate is gone"), nil
 		}
 		d, err = p.plan(ctx, t, nil)

@@ -35,7 +35,7 @@ func (p *requestAgain) Step(ctx context.Context, t *runner.Turn) (runner.Result,
 		return runner.Finished(), nil
 	}
 	if len(members) == 0 {
-		if p.Lost.Lasts(t.Now(), time.Minute) {
+		if p.Lost.Lasts(t.Now(), t.StaleRead()) {
 			t.Log.Info("the watch ends, since its certificate is gone")
 			return runner.Finished(), nil
 		}

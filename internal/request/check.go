@@ -60,7 +60,7 @@ func (p *check) checkResume(ctx context.Context, t *runner.Turn) error {
 // describe gives a certificate that stays absent an empty status.
 func (p *check) describe(ctx context.Context, t *runner.Turn, arn string) (certs.Certificate, error) {
 	live, err := t.Certs.Describe(ctx, arn)
-	if errors.Is(err, certs.ErrNotFound) && p.Absence.Lasts(t.Now(), certs.StaleRead) {
+	if errors.Is(err, certs.ErrNotFound) && p.Absence.Lasts(t.Now(), t.StaleRead()) {
 		return live, nil
 	}
 	return live, err

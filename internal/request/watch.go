@@ -62,10 +62,11 @@ func (p *watch) Step(ctx context.Context, t *runner.Turn) (runner.Result, error)
 	}
 	live, err := p.Look(ctx, t)
 	switch {
-	case errors.Is(err, certificate.ErrGone):
-		return runner.Finished(), nil
-	case err != nil || live.Status == "":
-		return runner.Wait("ACM to find the certificate").AtMost(soon), err
+	case err != nil && !errors.Is(err, certificate.ErrGone):
+		return runner.Result{}, err
+	case live.Status == "":
+		// Its tags were there a moment ago, and only they decide that it is gone.
+		return runner.Wait("ACM to find the certificate").AtMost(max(soon, t.Now().Sub(p.Absence.Since)/2)), nil
 	case live.Status == certs.Issued:
 		return p.issued(ctx, t)
 	case live.Status.Dead() && live.Status != certs.TimedOut && !live.RefusedByCAA():

@@ -74,6 +74,14 @@ func (t *Turn) Expired() bool { return !t.Now().Before(t.job.Deadline) }
 // Answered reports whether the job is working in the background.
 func (t *Turn) Answered() bool { return t.job.Answered }
 
+// StaleRead is how long a certificate that was seen must stay absent to count as gone. Once no stack is waiting, there is time to be surer.
+func (t *Turn) StaleRead() time.Duration {
+	if t.Answered() {
+		return time.Minute
+	}
+	return 15 * time.Second
+}
+
 // Throttled reports whether AWS throttled the step before this one.
 func (t *Turn) Throttled() bool { return t.job.Throttles > 0 }
 
