@@ -54,3 +54,14 @@ func TestLoadOf2000(t *testing.T) {
 		t.Errorf("a certificate takes %.1f calls among 2,000, and %.1f among 200", many.callsEach, few.callsEach)
 	}
 }
+
+// TestLongStories tells rarer stories that each take a simulated month.
+func TestLongStories(t *testing.T) {
+	t.Parallel()
+	for _, name := range storiesIn(t, "long") {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			play(t, readStory(t, "long/"+name), *seedFlag, nil)
+		})
+	}
+}
