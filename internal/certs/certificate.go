@@ -57,6 +57,9 @@ type Certificate struct {
 // RefusedByCAA reports whether a CAA record made the request fail.
 func (c Certificate) RefusedByCAA() bool { return c.Status == Failed && c.FailureReason == "CAA_ERROR" }
 
+// WorthRepeating reports whether the request ended in a way that mending DNS and requesting again can cure.
+func (c Certificate) WorthRepeating() bool { return c.Status == TimedOut || c.RefusedByCAA() }
+
 func fromDetail(arn string, d *types.CertificateDetail) Certificate {
 	c := Certificate{ARN: arn}
 	if d == nil {

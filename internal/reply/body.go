@@ -12,8 +12,8 @@ import (
 	"certwait/internal/phrase"
 )
 
-// MaxBytes is the most that CloudFormation accepts.
-const MaxBytes = 4096
+// maxBytes is the most that CloudFormation accepts.
+const maxBytes = 4096
 
 // CutShort ends a reason that does not hold everything.
 const CutShort = " For the full list, run certwait status or read the provider's log."
@@ -27,7 +27,7 @@ func Body(e job.Event, outcome job.Outcome) []byte {
 }
 
 // Room returns how many more bytes the reply could take; it is negative if the outcome does not fit.
-func Room(e job.Event, outcome job.Outcome) int { return MaxBytes - len(whole(e, outcome)) }
+func Room(e job.Event, outcome job.Outcome) int { return maxBytes - len(whole(e, outcome)) }
 
 func whole(e job.Event, outcome job.Outcome) []byte {
 	response := cfn.Response{
@@ -55,12 +55,12 @@ func Signal(uniqueID, arn, failure string) []byte {
 }
 
 func fit(reason string, render func(reason string) []byte) []byte {
-	if body := render(reason); len(body) <= MaxBytes {
+	if body := render(reason); len(body) <= maxBytes {
 		return body
 	}
 	cut := func(size int) []byte { return render(phrase.Cut(reason, size) + CutShort) }
 	// JSON's escapes make the size of a cut hard to predict.
-	tooLong := sort.Search(MaxBytes, func(size int) bool { return len(cut(size)) > MaxBytes })
+	tooLong := sort.Search(maxBytes, func(size int) bool { return len(cut(size)) > maxBytes })
 	return cut(max(tooLong-1, 0))
 }
 

@@ -71,5 +71,5 @@ func (p *review) replace() runner.Result {
 
 // curable reports whether the watch can request a dead certificate again, with the same records.
 func curable(live certs.Certificate, spec props.Spec) bool {
-	return (live.Status == certs.TimedOut || live.RefusedByCAA()) && (live.HasAllRecords || spec.Method != props.ByDNS)
+	return live.WorthRepeating() && (live.HasAllRecords || spec.Method != props.ByDNS)
 }

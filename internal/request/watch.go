@@ -69,7 +69,7 @@ func (p *watch) Step(ctx context.Context, t *runner.Turn) (runner.Result, error)
 		return runner.Wait("ACM to find the certificate").AtMost(max(soon, t.Now().Sub(p.Absence.Since)/2)), nil
 	case live.Status == certs.Issued:
 		return p.issued(ctx, t)
-	case live.Status.Dead() && live.Status != certs.TimedOut && !live.RefusedByCAA():
+	case live.Status.Dead() && !live.WorthRepeating():
 		return p.Concede(t, p.ExplainDead(ctx, t, live)), nil
 	}
 	if err := p.tendRecords(ctx, t); err != nil {

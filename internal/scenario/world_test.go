@@ -111,8 +111,6 @@ func (s *story) editDNS(args []string) error {
 	switch args[0] {
 	case "outside":
 		s.DNS.HostOutside(args[1])
-	case "lame":
-		s.DNS.Delegate(args[1], "ns.nowhere.example")
 	case "add":
 		return s.addRecord(dns.Record{Name: args[1], Type: args[2], Value: args[3]})
 	case "remove":
